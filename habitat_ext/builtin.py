@@ -1,0 +1,80 @@
+"""The built-in simulator: navmesh and renderer kernels behind the `Simulator` interface."""
+
+import math
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache, cached
+from numpy.typing import NDArray
+
+from habitat_ext.navmesh.batch import geodesics, navmesh_slots, set_navmesh, walk_all
+from habitat_ext.navmesh.mesh import NavMesh
+from habitat_ext.navmesh.path import find_path
+from habitat_ext.render.draw import draw_all, model_slots, set_model
+from habitat_ext.render.model import Model
+from habitat_ext.scenes import open_model, open_navmesh
+from habitat_ext.simulator import Agents, Points
+from habitat_ext.task import Task
+
+RECENT_MODEL_BYTES = 2**29  # kept open beyond those that agents are in
+RECENT_SCENES = 256  # each open model holds a file descriptor
+_NO_RGB = np.empty((0, 0, 0, 3), np.uint8)
+
+
+def _weight(model: Model) -> int:
+    return max(sum(array.nbytes for array in model), RECENT_MODEL_BYTES // RECENT_SCENES)
+
+
+class BuiltinSimulator:
+    def __init__(self, task: Task, agents: int) -> None:
+        self._task = task
+        self._lens = (
+            math.radians(task.camera_tilt),
+            task.focal_length,
+            float(task.min_depth),
+            float(task.max_depth),
+        )
+        for_body = partial(
+            open_navmesh, agent_radius=task.agent_radius, agent_height=task.agent_height
+        )
+        self._open_navmesh = lru_cache(RECENT_SCENES)(for_body)
+        self._open_model = cached(LRUCache(RECENT_MODEL_BYTES, _weight))(open_model)
+        self._agents = agents
+        self._navmeshes: dict[int, NavMesh] = {}
+        self._navmesh_slots: Any = None
+        self._model_slots: Any = None
+        self._undrawn: dict[int, Path] = {}  # a model is opened only when it has to be drawn
+
+    def enter(self, agent: int, mesh: Path) -> None:
+        self._navmeshes[agent] = navmesh = self._open_navmesh(mesh)
+        if self._navmesh_slots is None:
+            self._navmesh_slots = navmesh_slots(navmesh, self._agents)
+        set_navmesh(self._navmesh_slots, agent, navmesh)
+        self._undrawn[agent] = mesh
+
+    def walk(self, agents: Agents, starts: Points, targets: Points) -> Points:
+        return walk_all(self._navmesh_slots, agents, starts, targets, self._task.sliding)
+
+    def geodesics(self, agents: Agents, starts: Points, goals: Points) -> NDArray[np.float32]:
+        return geodesics(self._navmesh_slots, agents, starts, goals)
+
+    def path(self, agent: int, start: Points, goal: Points) -> Points:
+        return find_path(self._navmeshes[agent], tuple(start), tuple(goal))
+
+    def render(self, agents: Agents, poses: NDArray[Any], images: dict[str, NDArray[Any]]) -> None:
+        while self._undrawn:
+            agent, mesh = self._undrawn.popitem()
+            model = self._open_model(mesh)
+            if self._model_slots is None:
+                self._model_slots = model_slots(model, self._agents)
+            set_model(self._model_slots, agent, model)
+        depth = images.get("depth")
+        if depth is None:
+            depth = np.empty((self._agents, *self._task.image_size, 1), np.float32)
+        eyes = poses + np.array([0, self._task.camera_height, 0, 0])
+        draw_all(self._model_slots, agents, eyes, self._lens, images.get("rgb", _NO_RGB), depth)
+
+    def close(self) -> None:
+        self._navmesh_slots = self._model_slots = None

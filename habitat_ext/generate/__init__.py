@@ -1,0 +1,1 @@
+"""Seeded houses and episodes, in Habitat's formats."""

@@ -1,0 +1,1 @@
+"""Navigation agents to compare with and to use as priors."""

@@ -1,0 +1,1 @@
+"""Learning with a fuzzy prior, free of any task."""

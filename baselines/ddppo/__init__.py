@@ -1,0 +1,1 @@
+"""Decentralised distributed PPO for PointNav (Wijmans et al., 2020)."""

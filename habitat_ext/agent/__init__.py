@@ -1,0 +1,1 @@
+"""What turns a learner of vectors into a navigator."""

@@ -1,0 +1,44 @@
+"""Play a fixed list of episodes, each exactly once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ipk.agent import Agent, Metrics
+from ipk.interaction import Interaction
+
+ResetOptions = Callable[[list[int]], dict[str, Any]]
+
+
+def evaluate(
+    agent: Agent,
+    interaction: Interaction,
+    seeds: Sequence[int],
+    reset_options: ResetOptions = lambda trials: {},
+    watch: Callable[[Interaction], None] = lambda interaction: None,
+) -> Iterator[tuple[int, Metrics]]:
+    """Yield each trial's number and result as it ends.
+
+    A trial's seed goes to both the environment and the agent. `reset_options` is given the trial
+    that each environment is to play, and `watch` is called before every step.
+    """
+    playing = np.arange(interaction.count)
+    fresh = playing < len(seeds)
+    interaction.state = agent.initial_state(interaction.count)
+
+    def restart(rows: Any) -> None:
+        trials = np.minimum(playing, len(seeds) - 1).tolist()  # spare environments are ignored
+        interaction.restart(rows, [seeds[trial] for trial in trials], reset_options(trials))
+
+    restart(np.ones_like(fresh))
+    while (playing < len(seeds)).any():
+        watch(interaction)
+        outcome = interaction.step(*agent.act(interaction.observation, interaction.state, interaction.random))
+        over = outcome.terminated | outcome.truncated
+        for row, result in zip(np.flatnonzero(over), outcome.finished, strict=True):
+            if playing[row] < len(seeds):
+                yield int(playing[row]), result
+                playing[row] = playing.max() + 1
+        if (fresh := over & (playing < len(seeds))).any():
+            restart(fresh)

@@ -1,0 +1,1 @@
+"""Presets and shipped weights, installed as data of ipk_lab."""

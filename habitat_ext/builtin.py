@@ -10,8 +10,6 @@ from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from habitat_ext.navmesh.batch import geodesics, navmesh_slots, set_navmesh, walk_all
-from habitat_ext.navmesh.mesh import NavMesh
-from habitat_ext.navmesh.path import find_path
 from habitat_ext.render.draw import draw_all, model_slots, set_model
 from habitat_ext.render.model import Model
 from habitat_ext.scenes import open_model, open_navmesh
@@ -42,13 +40,12 @@ class BuiltinSimulator:
         self._open_navmesh = lru_cache(RECENT_SCENES)(for_body)
         self._open_model = cached(LRUCache(RECENT_MODEL_BYTES, _weight))(open_model)
         self._agents = agents
-        self._navmeshes: dict[int, NavMesh] = {}
         self._navmesh_slots: Any = None
         self._model_slots: Any = None
         self._undrawn: dict[int, Path] = {}  # a model is opened only when it has to be drawn
 
     def enter(self, agent: int, mesh: Path) -> None:
-        self._navmeshes[agent] = navmesh = self._open_navmesh(mesh)
+        navmesh = self._open_navmesh(mesh)
         if self._navmesh_slots is None:
             self._navmesh_slots = navmesh_slots(navmesh, self._agents)
         set_navmesh(self._navmesh_slots, agent, navmesh)
@@ -59,9 +56,6 @@ class BuiltinSimulator:
 
     def geodesics(self, agents: Agents, starts: Points, goals: Points) -> NDArray[np.float32]:
         return geodesics(self._navmesh_slots, agents, starts, goals)
-
-    def path(self, agent: int, start: Points, goal: Points) -> Points:
-        return find_path(self._navmeshes[agent], tuple(start), tuple(goal))
 
     def render(self, agents: Agents, poses: NDArray[Any], images: dict[str, NDArray[Any]]) -> None:
         while self._undrawn:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from habitat_ext.episodes import Episode
-from habitat_ext.simulator import Agents, Simulator
+from habitat_ext.simulator import Agents, Points, Simulator
 from habitat_ext.task import GOAL, SLACK_REWARD, SUCCESS_REWARD, Task, path_efficiency, point_goal
 
 Observation = dict[str, NDArray[Any]]
@@ -25,6 +25,13 @@ PROGRESS = np.dtype(
     ],
     align=True,
 )
+
+
+def ahead(positions: Points, headings: NDArray[Any], metres: NDArray[Any] | float) -> Points:
+    targets = positions.copy()
+    targets[:, 0] -= metres * np.sin(headings)
+    targets[:, 2] -= metres * np.cos(headings)
+    return targets
 
 
 class Navigation:
@@ -78,10 +85,7 @@ class Navigation:
     def _move(self, agents: Agents, metres: NDArray[Any]) -> None:
         progress = self.progress
         starts, headings = progress["position"][agents], progress["heading"][agents]
-        targets = starts.copy()
-        targets[:, 0] -= metres * np.sin(headings)
-        targets[:, 2] -= metres * np.cos(headings)
-        ends = self.simulator.walk(agents, starts, targets)
+        ends = self.simulator.walk(agents, starts, ahead(starts, headings, metres))
         moved = np.square(ends - starts).sum(1)
         distances = self.simulator.geodesics(agents, ends, progress["goal"][agents])
         progress["position"][agents] = ends

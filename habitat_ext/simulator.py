@@ -25,9 +25,6 @@ class Simulator(Protocol):
     def geodesics(self, agents: Agents, starts: Points, goals: Points) -> NDArray[np.float32]:
         """Infinite where there is no path."""
 
-    def path(self, agent: int, start: Points, goal: Points) -> Points:
-        """The corners of the geodesic, both ends included."""
-
     def render(self, agents: Agents, poses: NDArray[Any], images: dict[str, NDArray[Any]]) -> None:
         """Fill these agents' rows of each image. `poses` has every agent's x, y, z and heading."""
 

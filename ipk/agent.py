@@ -32,6 +32,5 @@ def cleared(state: State, rows: NDArray[np.bool_]) -> State:
     return copy
 
 
-def take(batch: Observation, rows: Any) -> Observation:
-    """Some environments' part of an observation or a state."""
-    return {name: values[rows] for name, values in batch.items()} if isinstance(batch, dict) else batch[rows]
+def take(state: State, rows: Any) -> State:
+    return {name: values[rows] for name, values in state.items()}

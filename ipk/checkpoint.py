@@ -18,6 +18,10 @@ FORMAT_VERSION = 1
 _KEY = "ipk"
 
 
+class DamagedError(UsageError):
+    """The file is not whole, or never was a checkpoint."""
+
+
 def save(path: Path, content: dict[str, Any]) -> None:
     """The file is either as it was or whole, whenever the process dies."""
     tensors: dict[str, Tensor] = {}
@@ -49,11 +53,11 @@ def load(path: Path) -> dict[str, Any]:
         is_newer = header["version"] > FORMAT_VERSION
         is_whole = is_newer or header["checksum"] == _checksum(header["layout"], tensors)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
-        raise UsageError(f"{path} is not a checkpoint of ipk-nav, or it is cut short.") from None
+        raise DamagedError(f"{path} is not a checkpoint of ipk-nav, or it is cut short.") from None
     if is_newer:
         raise UsageError(f"{path} has format {header['version']}: upgrade ipk-nav to open it.")
     if not is_whole:
-        raise UsageError(f"{path} is damaged: its checksum does not match.")
+        raise DamagedError(f"{path} is damaged: its checksum does not match.")
     return _join(json.loads(header["layout"]), tensors)
 
 
@@ -71,7 +75,9 @@ def _split(value: Any, name: str, tensors: dict[str, Tensor]) -> Any:
         tensors[name] = copy.to("cpu", memory_format=torch.contiguous_format, copy=True)
         return {"tensor" if isinstance(value, Tensor) else "array": name}
     if isinstance(value, dict):  # as pairs, since optimisers use numbers for keys
-        return {"dict": [[key, _split(item, f"{name}/{key}", tensors)] for key, item in value.items()]}
+        return {
+            "dict": [[key, _split(item, f"{name}/{key}", tensors)] for key, item in value.items()]
+        }
     if isinstance(value, list | tuple):
         return [_split(item, f"{name}/{index}", tensors) for index, item in enumerate(value)]
     return value

@@ -13,7 +13,10 @@ class DivergedError(ArithmeticError):
 
 def require_positive(settings: object, *names: str) -> None:
     for name in names:
-        if not 0 < (value := getattr(settings, name)) < math.inf:
+        value = getattr(settings, name)
+        if not all(
+            0 < each < math.inf for each in (value if isinstance(value, tuple) else [value])
+        ):
             raise UsageError(f"The setting {name} must be positive, not {value}.")
 
 

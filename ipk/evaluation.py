@@ -16,12 +16,12 @@ def evaluate(
     interaction: Interaction,
     seeds: Sequence[int],
     reset_options: ResetOptions = lambda trials: {},
-    watch: Callable[[Interaction], None] = lambda interaction: None,
+    watch: Callable[[list[int]], None] = lambda trials: None,
 ) -> Iterator[tuple[int, Metrics]]:
     """Yield each trial's number and result as it ends.
 
-    A trial's seed goes to both the environment and the agent. `reset_options` is given the trial
-    that each environment is to play, and `watch` is called before every step.
+    A trial's seed goes to both the environment and the agent. `reset_options` before a reset, and
+    `watch` before every step, are given the trial that each environment plays.
     """
     playing = np.arange(interaction.count)
     fresh = playing < len(seeds)
@@ -33,8 +33,10 @@ def evaluate(
 
     restart(np.ones_like(fresh))
     while (playing < len(seeds)).any():
-        watch(interaction)
-        outcome = interaction.step(*agent.act(interaction.observation, interaction.state, interaction.random))
+        watch(playing.tolist())
+        outcome = interaction.step(
+            *agent.act(interaction.observation, interaction.state, interaction.random)
+        )
         over = outcome.terminated | outcome.truncated
         for row, result in zip(np.flatnonzero(over), outcome.finished, strict=True):
             if playing[row] < len(seeds):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from ipk.agent import Array, Metrics, Observation, State, cleared
+from ipk.agent import Array, Metrics, Observation, State, cleared, take
 from ipk.errors import UsageError
 from ipk.randomness import Streams, key_of
 
@@ -18,9 +18,18 @@ class Outcome(NamedTuple):
     reward: Array
     terminated: Array
     truncated: Array
-    observation: Observation  # what the action led to: where an episode ended, its last one
+    last_observations: Any  # by environment, for the episodes that ended
     state: State  # the agent's, before finished episodes were cleared from it
     finished: list[Metrics]  # the episodes that ended
+
+    def ending(self, rows: Array) -> tuple[Observation, State]:
+        """The last observation and state of some of the episodes that ended."""
+        last = self.last_observations[rows]
+        if isinstance(last[0], dict):
+            return {name: np.stack([each[name] for each in last]) for name in last[0]}, take(
+                self.state, rows
+            )
+        return np.stack(last), take(self.state, rows)
 
 
 class Tally:
@@ -46,7 +55,9 @@ class Tally:
             for name, total in totals.items():
                 self.totals[name] += total
         means = {name: float(total / count) for name, (total, count) in self.totals.items()}
-        shares = {f"time/{name}": part / sum(self.seconds.values()) for name, part in self.seconds.items()}
+        shares = {
+            f"time/{name}": part / sum(self.seconds.values()) for name, part in self.seconds.items()
+        }
         self.totals.clear()
         self.seconds.clear()
         return means | shares
@@ -56,7 +67,11 @@ class Interaction:
     """`scores` names entries of an episode's last info, and `rates` entries of every step's."""
 
     def __init__(
-        self, env: VectorEnv[Any, Any, Any], seed: int, scores: Sequence[str] = (), rates: Sequence[str] = ()
+        self,
+        env: VectorEnv[Any, Any, Any],
+        seed: int,
+        scores: Sequence[str] = (),
+        rates: Sequence[str] = (),
     ) -> None:
         if env.metadata.get("autoreset_mode") != AutoresetMode.SAME_STEP:
             raise UsageError("The vector environment must use AutoresetMode.SAME_STEP.")
@@ -90,30 +105,23 @@ class Interaction:
             for name, sums in self._sums.items():
                 episode[name], sums[row] = float(sums[row]), 0
             finished.append(episode)
-            self.tally.add({f"train/{name}": value for name, value in episode.items() if name not in self._rates})
+            self.tally.add(
+                {
+                    f"train/{name}": value
+                    for name, value in episode.items()
+                    if name not in self._rates
+                }
+            )
         self.state = cleared(state, over)
-        return Outcome(reward, terminated, truncated & ~terminated, self._led_to(truncated), state, finished)
+        return Outcome(
+            reward, terminated, truncated & ~terminated, self.info.get("final_obs"), state, finished
+        )
 
     def restart(self, rows: Array, seeds: list[int], options: dict[str, Any]) -> None:
         """Begin chosen episodes in some environments, each with a seed of its own."""
         options = {**options, "reset_mask": rows.copy()}
         self.observation, self.info = self.env.reset(seed=seeds, options=options)  # type: ignore[arg-type]
         self.random.counters[rows] = np.array(seeds, np.uint64)[rows]
-
-    def _led_to(self, truncated: Array) -> Observation:
-        """Only a truncated episode's last observation is put back: nothing follows a terminal one."""
-        if not truncated.any():
-            return self.observation
-        is_dict = isinstance(self.observation, dict)
-        result = {name: values.copy() for name, values in self.observation.items()} if is_dict else self.observation.copy()
-        for row in np.flatnonzero(truncated):
-            last = self.info["final_obs"][row]
-            if is_dict:
-                for name, values in result.items():
-                    values[row] = last[name]
-            else:
-                result[row] = last
-        return result
 
     def state_dict(self) -> dict[str, Any] | None:
         """None when the environment cannot save itself; its episodes then restart on a resume."""
@@ -129,5 +137,9 @@ class Interaction:
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self.env.load_state_dict(saved["env"])  # type: ignore[attr-defined]
-        self.observation, self.state, self._sums = saved["observation"], saved["state"], saved["sums"]
+        self.observation, self.state, self._sums = (
+            saved["observation"],
+            saved["state"],
+            saved["sums"],
+        )
         self.random.counters = saved["random"]

@@ -18,7 +18,9 @@ class OnPolicyLearner(Protocol):
     @property
     def agent(self) -> Agent: ...
 
-    def explore(self, observation: Observation, state: State, random: Streams) -> tuple[Array, State]:
+    def explore(
+        self, observation: Observation, state: State, random: Streams
+    ) -> tuple[Array, State]:
         """Act, and keep what the update needs to know of this step."""
 
     def observe(self, outcome: Outcome) -> None: ...
@@ -35,7 +37,12 @@ class OnPolicyLoop:
     """A straggler cuts its rollout short once `preemption` of the team is waiting for it."""
 
     def __init__(
-        self, learner: OnPolicyLearner, interaction: Interaction, team: Team, rollout_steps: int, preemption: float
+        self,
+        learner: OnPolicyLearner,
+        interaction: Interaction,
+        team: Team,
+        rollout_steps: int,
+        preemption: float,
     ) -> None:
         self.learner, self.interaction, self.team = learner, interaction, team
         self.steps = 0
@@ -58,7 +65,10 @@ class OnPolicyLoop:
             outcome = run.step(action, state)
             with run.tally.timing("acting"):
                 self.learner.observe(outcome)
-            may_cut = self._quorum < self.team.size and length >= LEAST_ROLLOUT_SHARE * self._rollout_steps
+            may_cut = (
+                self._quorum < self.team.size
+                and length >= LEAST_ROLLOUT_SHARE * self._rollout_steps
+            )
             if may_cut and self.team.count(event) >= self._quorum:
                 break
         self.team.count(event, add=1)

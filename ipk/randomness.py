@@ -15,7 +15,10 @@ _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 def key_of(*names: object) -> int:
     """A 63-bit key that depends on nothing but the names' text."""
-    return int.from_bytes(hashlib.sha256(repr(tuple(map(str, names))).encode()).digest()[:8], "big") >> 1
+    return (
+        int.from_bytes(hashlib.sha256(repr(tuple(map(str, names))).encode()).digest()[:8], "big")
+        >> 1
+    )
 
 
 class Streams:

@@ -1,0 +1,1 @@
+"""The `ipk` command: configs, runs, evaluation and pictures."""

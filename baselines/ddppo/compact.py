@@ -29,12 +29,18 @@ class CompactEncoder(nn.Module):
         if "depth" not in task.sensors:
             raise UsageError("The compact encoder needs the depth sensor.")
         self.task, self.size = task, width
-        bands = [(-2 * task.max_depth, DROP), (STEP_HEIGHT, KNEE_HEIGHT), (STEP_HEIGHT, task.agent_height)]
+        bands = [
+            (-2 * task.max_depth, DROP),
+            (STEP_HEIGHT, KNEE_HEIGHT),
+            (STEP_HEIGHT, task.agent_height),
+        ]
         self.scan = RangeScan(task, RAYS, bands)
         seen = len(bands) * RAYS + DEPTH_GRID**2 + 3 * RGB_GRID**2 * ("rgb" in task.sensors)
         self.sight = nn.Linear(seen, width, bias=False)
         self.body = nn.Linear(BODY_FEATURES, width)
-        self.mix = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), nn.Linear(width, width), nn.LayerNorm(width), nn.ReLU())
+        self.mix = nn.Sequential(
+            nn.LayerNorm(width), nn.ReLU(), nn.Linear(width, width), nn.LayerNorm(width), nn.ReLU()
+        )
         nn.init.orthogonal_(self.sight.weight, math.sqrt(2))
 
     def sense(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -46,10 +52,14 @@ class CompactEncoder(nn.Module):
             seen.append(functional.adaptive_avg_pool2d(colours, RGB_GRID) / 255 - 0.4)
         body = (
             goal_features(inputs[GOAL], self.task.success_distance),
-            slip(inputs[GOAL], inputs[LAST_GOAL], inputs[LAST_MOTION]) * (2 / self.task.forward_step),
+            slip(inputs[GOAL], inputs[LAST_GOAL], inputs[LAST_MOTION])
+            * (2 / self.task.forward_step),
             functional.one_hot(inputs[LAST_PRIMITIVE], len(Primitive) + 1),
         )
-        return {"seen": torch.cat([part.flatten(1) for part in seen], 1), "body": torch.cat(body, 1)}
+        return {
+            "seen": torch.cat([part.flatten(1) for part in seen], 1),
+            "body": torch.cat(body, 1),
+        }
 
     def forward(self, sensed: dict[str, Tensor]) -> Tensor:
         return self.mix(self.sight(sensed["seen"]) + self.body(sensed["body"]))

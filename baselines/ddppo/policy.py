@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from baselines.ddppo.compact import CompactEncoder
 from baselines.ddppo.resnet import Backbone, ResNetEncoder
-from baselines.primitive import PrimitiveAgent
 from habitat_ext.agent.motion import no_motion
+from habitat_ext.agent.primitives import PrimitiveAgent
 from habitat_ext.task import Primitive, Task
 from ipk.agent import Array, Observation, State
 from ipk.errors import require_positive
@@ -61,7 +61,9 @@ class ActorCritic(nn.Module):
             if config.encoder == "compact"
             else ResNetEncoder(task, config.encoder, config.width, config.channel_order)
         )
-        self.rnn = (nn.LSTM if config.rnn == "lstm" else nn.GRU)(self.encoder.size, config.memory, config.layers)
+        self.rnn = (nn.LSTM if config.rnn == "lstm" else nn.GRU)(
+            self.encoder.size, config.memory, config.layers
+        )
         self.memory_shape = config.layers * (2 if config.rnn == "lstm" else 1), config.memory
         # The compact network's heads also see the present directly, which it learns to use sooner.
         features = config.memory + self.is_compact * self.encoder.size
@@ -81,7 +83,9 @@ class ActorCritic(nn.Module):
         recalled, memory = self._recur(encoded[None], inputs[MEMORY])
         return Step(sensed, *self._heads(encoded, recalled[0]), memory)
 
-    def forward(self, sensed: dict[str, Tensor], memory: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, sensed: dict[str, Tensor], memory: Tensor, starts: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Logits and values along rollouts.
 
         `sensed` and `starts`, which marks the first step of each episode, are (steps, envs, ...).
@@ -95,12 +99,18 @@ class ActorCritic(nn.Module):
         later_start = starts & (time > 0)
         began = (time * later_start).cummax(0).values
         new_column = envs - 1 + later_start.flatten().cumsum(0).view(steps, envs)
-        column = torch.where(began > 0, new_column.gather(0, began), torch.arange(envs, device=starts.device))
+        column = torch.where(
+            began > 0, new_column.gather(0, began), torch.arange(envs, device=starts.device)
+        )
         columns = envs + int(later_start.sum())
         place = ((time - began) * columns + column).flatten()
         padded = encoded.new_zeros(steps * columns, encoded.shape[1]).index_copy(0, place, encoded)
         memory = torch.cat([memory, memory.new_zeros(columns - envs, *self.memory_shape)])
-        recalled = self._recur(padded.view(steps, columns, -1), memory)[0].flatten(0, 1).index_select(0, place)
+        recalled = (
+            self._recur(padded.view(steps, columns, -1), memory)[0]
+            .flatten(0, 1)
+            .index_select(0, place)
+        )
         logits, values = self._heads(encoded, recalled)
         return logits.view(steps, envs, -1), values.view(steps, envs)
 
@@ -123,15 +133,24 @@ class PolicyAgent(PrimitiveAgent):
         self.network = network
 
     def initial_state(self, count: int) -> State:
-        return no_motion(count) | {MEMORY: np.zeros((count, *self.network.memory_shape), np.float32)}
+        return no_motion(count) | {
+            MEMORY: np.zeros((count, *self.network.memory_shape), np.float32)
+        }
 
     @torch.no_grad()
     def think(self, observation: Observation, state: State) -> tuple[Step, Array, State]:
         """The network's outputs, then what `preferences` returns."""
         device = self.network.actor.weight.device
-        inputs = {name: torch.as_tensor(values, device=device) for name, values in (observation | state).items()}
+        inputs = {
+            name: torch.as_tensor(values, device=device)
+            for name, values in (observation | state).items()
+        }
         step = self.network.step(inputs)
-        return step, step.logits.softmax(1).cpu().numpy(), state | {MEMORY: step.memory.cpu().numpy()}
+        return (
+            step,
+            step.logits.softmax(1).cpu().numpy(),
+            state | {MEMORY: step.memory.cpu().numpy()},
+        )
 
     def preferences(self, observation: Observation, state: State) -> tuple[Array, State]:
         return self.think(observation, state)[1:]

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from baselines.ddppo.policy import MEMORY, PolicyAgent
 from habitat_ext.agent.motion import LAST_PRIMITIVE
-from ipk.agent import Array, Metrics, Observation, State, take
+from ipk.agent import Array, Metrics, Observation, State
 from ipk.errors import require_fraction, require_positive
 from ipk.interaction import Outcome
 from ipk.muon import Muon
@@ -94,7 +94,9 @@ class PPO:
         for weight in self.network.parameters():
             is_hidden = weight.ndim > 1 and min(weight.flatten(1).shape) >= SMALLEST_MUON_MATRIX
             (matrices if is_hidden and config.optimiser == "muon" else rest).append(weight)
-        self.optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, eps=1e-5, fused=True)]
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.Adam(rest, eps=1e-5, fused=True)
+        ]
         self.optimisers += [Muon(matrices, config.learning_rate)] if matrices else []
         self._sensed: dict[str, list[Tensor]] = defaultdict(list)
         self._rollout: dict[str, list[Tensor]] = defaultdict(list)
@@ -103,20 +105,27 @@ class PPO:
         for name, values in columns.items():
             self._rollout[name].append(torch.as_tensor(values, device=self._device))
 
-    def explore(self, observation: Observation, state: State, random: Streams) -> tuple[Array, State]:
+    def explore(
+        self, observation: Observation, state: State, random: Streams
+    ) -> tuple[Array, State]:
         if not self._rollout:
             self._first_memory = torch.as_tensor(state[MEMORY], device=self._device)
         step, probabilities, new_state = self.agent.think(observation, state)
         primitives = random.choose(probabilities)
         for name, values in step.sensed.items():
             self._sensed[name].append(values)
-        self._keep(start=state[LAST_PRIMITIVE] == 0, action=primitives, logits=step.logits, value=step.value)
+        self._keep(
+            start=state[LAST_PRIMITIVE] == 0,
+            action=primitives,
+            logits=step.logits,
+            value=step.value,
+        )
         return self.agent.execute(primitives, observation, new_state)
 
     def observe(self, outcome: Outcome) -> None:
         reward = outcome.reward.astype("float32")
         if (cut := outcome.truncated).any():  # the time limit is not part of the task
-            step = self.agent.think(take(outcome.observation, cut), take(outcome.state, cut))[0]
+            step = self.agent.think(*outcome.ending(cut))[0]
             reward[cut] += self.config.gamma * step.value.cpu().numpy()
         self._keep(reward=reward, over=outcome.terminated | cut)
 
@@ -131,20 +140,33 @@ class PPO:
         random = torch.Generator().manual_seed(key_of(self._seed, self._team.rank, steps))
         reports = []
         for _ in range(config.epochs):
-            for envs in torch.randperm(len(self._first_memory), generator=random).tensor_split(config.minibatches):
+            for envs in torch.randperm(len(self._first_memory), generator=random).tensor_split(
+                config.minibatches
+            ):
                 batch = {name: values[:, envs] for name, values in rollout.items()}
                 seen = {name: values[:, envs] for name, values in sensed.items()}
                 outputs = self.network(seen, self._first_memory[envs], batch["start"])
                 loss, report = self.loss(*outputs, batch, config.entropy_weight * share)
                 reports.append(report | {"gradient_norm": self._descend(loss)})
         self.network.encoder.adapt(sensed, self._team)
-        return {f"ppo/{name}": torch.stack([report[name] for report in reports]).mean().item() for name in reports[0]}
+        return {
+            f"ppo/{name}": torch.stack([report[name] for report in reports]).mean().item()
+            for name in reports[0]
+        }
 
-    def _finish_rollout(self, observation: Observation, state: State) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    def _finish_rollout(
+        self, observation: Observation, state: State
+    ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         self._keep(value=self.agent.think(observation, state)[0].value)
         sensed = {name: torch.stack(self._sensed.pop(name)) for name in list(self._sensed)}
         rollout = {name: torch.stack(self._rollout.pop(name)) for name in list(self._rollout)}
-        gains = advantages(rollout["reward"], rollout["value"], rollout["over"], self.config.gamma, self.config.gae_lambda)
+        gains = advantages(
+            rollout["reward"],
+            rollout["value"],
+            rollout["over"],
+            self.config.gamma,
+            self.config.gae_lambda,
+        )
         rollout["value"] = rollout["value"][:-1]
         rollout["return"] = gains + rollout["value"]
         if self.config.normalise_advantages:
@@ -156,11 +178,20 @@ class PPO:
     ) -> tuple[Tensor, dict[str, Tensor]]:
         config = self.config
         log_policy = logits.log_softmax(-1)
-        log_ratio = (log_policy - batch["logits"].log_softmax(-1)).gather(-1, batch["action"][..., None])[..., 0]
+        log_ratio = (log_policy - batch["logits"].log_softmax(-1)).gather(
+            -1, batch["action"][..., None]
+        )[..., 0]
         gain = clipped_surrogate(log_ratio.exp(), batch["advantage"], config.clip)
-        error = value_error(values, batch["value"], batch["return"], config.clip if config.clip_value else None)
+        error = value_error(
+            values, batch["value"], batch["return"], config.clip if config.clip_value else None
+        )
         entropy = -(log_policy.exp() * log_policy).sum(-1).mean()
-        terms = {"gain": gain, "value_error": error, "entropy": entropy, "kl": (log_ratio.expm1() - log_ratio).mean()}
+        terms = {
+            "gain": gain,
+            "value_error": error,
+            "entropy": entropy,
+            "kl": (log_ratio.expm1() - log_ratio).mean(),
+        }
         loss = config.value_weight * error - gain - entropy_weight * entropy
         return loss, {name: term.detach() for name, term in terms.items()}
 
@@ -174,7 +205,10 @@ class PPO:
         return norm
 
     def state_dict(self) -> dict[str, Any]:
-        return {"network": self.network.state_dict(), "optimisers": [each.state_dict() for each in self.optimisers]}
+        return {
+            "network": self.network.state_dict(),
+            "optimisers": [each.state_dict() for each in self.optimisers],
+        }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self.network.load_state_dict(saved["network"])

@@ -32,8 +32,13 @@ DESIGNS: dict[Backbone, Design] = {
 }
 
 
-def _convolution(before: int, after: int, size: int, stride: int = 1, groups: int = 1) -> list[nn.Module]:
-    return [nn.Conv2d(before, after, size, stride, size // 2, groups=groups, bias=False), nn.GroupNorm(NORM_GROUPS, after)]
+def _convolution(
+    before: int, after: int, size: int, stride: int = 1, groups: int = 1
+) -> list[nn.Module]:
+    return [
+        nn.Conv2d(before, after, size, stride, size // 2, groups=groups, bias=False),
+        nn.GroupNorm(NORM_GROUPS, after),
+    ]
 
 
 class Block(nn.Module):
@@ -42,15 +47,29 @@ class Block(nn.Module):
         self.size = size = width * (4 if design.bottleneck else 1)
         if design.bottleneck:
             inner = width * (2 if design.grouped else 1)
-            groups = BASE_WIDTH // 2 if design.grouped and first else 1  # as in the published weights
+            groups = (
+                BASE_WIDTH // 2 if design.grouped and first else 1
+            )  # as in the published weights
             stages = (before, inner, 1), (inner, inner, 3, stride, groups), (inner, size, 1)
             layers = [layer for stage in stages for layer in (*_convolution(*stage), nn.ReLU(True))]
         else:
-            layers = [*_convolution(before, size, 3, stride), nn.ReLU(True), *_convolution(size, size, 3), nn.ReLU(True)]
+            layers = [
+                *_convolution(before, size, 3, stride),
+                nn.ReLU(True),
+                *_convolution(size, size, 3),
+                nn.ReLU(True),
+            ]
         self.path = nn.Sequential(*layers[:-1])
-        self.shortcut = nn.Sequential(*(_convolution(before, size, 1, stride) if (stride, before) != (1, size) else ()))
+        self.shortcut = nn.Sequential(
+            *(_convolution(before, size, 1, stride) if (stride, before) != (1, size) else ())
+        )
         self.gate = (
-            nn.Sequential(nn.Linear(size, size // 16), nn.ReLU(True), nn.Linear(size // 16, size), nn.Sigmoid())
+            nn.Sequential(
+                nn.Linear(size, size // 16),
+                nn.ReLU(True),
+                nn.Linear(size // 16, size),
+                nn.Sigmoid(),
+            )
             if design.grouped
             else None
         )
@@ -81,7 +100,10 @@ class RunningNorm(nn.Module):
     def adapt(self, images: Tensor, team: Team) -> None:
         variance, mean = torch.var_mean(images, (0, 2, 3), keepdim=True, correction=0)
         ours = torch.stack([torch.ones_like(mean), mean, variance + mean**2]) * len(images)
-        known = torch.stack([torch.ones_like(mean), self.mean, self.variance + self.mean**2]) * self.count
+        known = (
+            torch.stack([torch.ones_like(mean), self.mean, self.variance + self.mean**2])
+            * self.count
+        )
         count, total, squares = team.sum(ours) + known
         self.count, self.mean = count.flatten()[0], total / count
         self.variance = squares / count - self.mean**2
@@ -103,30 +125,51 @@ class ResNetEncoder(nn.Module):
 
     def sense(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         distance, bearing = inputs[GOAL].unbind(1)
-        sensed = {GOAL: torch.stack([distance, bearing.cos(), -bearing.sin()], 1), LAST_PRIMITIVE: inputs[LAST_PRIMITIVE]}
+        sensed = {
+            GOAL: torch.stack([distance, bearing.cos(), -bearing.sin()], 1),
+            LAST_PRIMITIVE: inputs[LAST_PRIMITIVE],
+        }
         if self.sensors:
-            images = torch.cat([inputs[name] / (255 if name == "rgb" else 1) for name in self.sensors], 3)
+            images = torch.cat(
+                [inputs[name] / (255 if name == "rgb" else 1) for name in self.sensors], 3
+            )
             # Channels stay last in memory, where convolutions are fastest.
-            sensed["images"] = functional.avg_pool2d(images.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
+            sensed["images"] = functional.avg_pool2d(images.permute(0, 3, 1, 2), 2).permute(
+                0, 2, 3, 1
+            )
         return sensed
 
     def forward(self, sensed: dict[str, Tensor]) -> Tensor:
-        seen = [self.vision(self.norm(sensed["images"].permute(0, 3, 1, 2)))] if self.sensors else []
-        return torch.cat([*seen, self.goal(sensed[GOAL]), self.last_action(sensed[LAST_PRIMITIVE])], 1)
+        seen = (
+            [self.vision(self.norm(sensed["images"].permute(0, 3, 1, 2)))] if self.sensors else []
+        )
+        return torch.cat(
+            [*seen, self.goal(sensed[GOAL]), self.last_action(sensed[LAST_PRIMITIVE])], 1
+        )
 
     def adapt(self, sensed: dict[str, Tensor], team: Team) -> None:
         if isinstance(self.norm, RunningNorm):
             self.norm.adapt(sensed["images"].flatten(0, 1).permute(0, 3, 1, 2), team)
 
 
-def _vision(design: Design, channels: int, image_size: tuple[int, int], width: int) -> nn.Sequential:
+def _vision(
+    design: Design, channels: int, image_size: tuple[int, int], width: int
+) -> nn.Sequential:
     stem = [*_convolution(channels, BASE_WIDTH, 7, 2), nn.ReLU(True), nn.MaxPool2d(3, 2, 1)]
     blocks, size = [], BASE_WIDTH
     for stage, depth in enumerate(design.depths):
         for index in range(depth):
-            blocks.append(Block(design, size, BASE_WIDTH << stage, 2 if stage and not index else 1, not index))
+            blocks.append(
+                Block(design, size, BASE_WIDTH << stage, 2 if stage and not index else 1, not index)
+            )
             size = blocks[-1].size
     cells = math.prod(math.ceil(side // 2 / 32) for side in image_size)
     kept = round(FLAT_SIZE / cells)
-    compression = nn.Conv2d(size, kept, 3, padding=1, bias=False), nn.GroupNorm(1, kept), nn.ReLU(True)
-    return nn.Sequential(*stem, *blocks, *compression, nn.Flatten(), nn.Linear(kept * cells, width), nn.ReLU(True))
+    compression = (
+        nn.Conv2d(size, kept, 3, padding=1, bias=False),
+        nn.GroupNorm(1, kept),
+        nn.ReLU(True),
+    )
+    return nn.Sequential(
+        *stem, *blocks, *compression, nn.Flatten(), nn.Linear(kept * cells, width), nn.ReLU(True)
+    )

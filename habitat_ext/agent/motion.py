@@ -42,7 +42,9 @@ def goal_features(goal: Tensor, success_distance: float) -> Tensor:
     distance, bearing = goal.unbind(1)
     arrival = torch.tanh(2 * (1 - distance / success_distance))
     scales = distance.log1p(), (-distance).exp(), arrival
-    return torch.stack([*scales, bearing.cos(), bearing.sin(), torch.tanh(bearing * 6 / math.pi)], 1)
+    return torch.stack(
+        [*scales, bearing.cos(), bearing.sin(), torch.tanh(bearing * 6 / math.pi)], 1
+    )
 
 
 def _cartesian(distance: Tensor, bearing: Tensor) -> Tensor:

@@ -31,8 +31,13 @@ class RangeScan(nn.Module):
         self.task, self.rays, self.bands = task, rays, bands
         height, width = task.image_size
         self.stride = max(1, height // MOST_ROWS), max(1, width // (2 * rays))
-        upwards = (((height - 1) / 2 - torch.arange(0, height, self.stride[0])) / task.focal_length)[:, None]
-        sin, cos = math.sin(math.radians(task.camera_tilt)), math.cos(math.radians(task.camera_tilt))
+        upwards = (
+            ((height - 1) / 2 - torch.arange(0, height, self.stride[0])) / task.focal_length
+        )[:, None]
+        sin, cos = (
+            math.sin(math.radians(task.camera_tilt)),
+            math.cos(math.radians(task.camera_tilt)),
+        )
         # How far ahead and how far up each row's ray goes for a metre of depth.
         self.register_buffer("advance", (cos - upwards * sin).clamp(min=0), persistent=False)
         self.register_buffer("rise", sin + upwards * cos, persistent=False)
@@ -49,7 +54,12 @@ class RangeScan(nn.Module):
 
     def forward(self, metres: Tensor) -> Tensor:
         """Returns (count, bands, rays)."""
-        heights, near = metres * self.rise + self.task.camera_height, nearness(metres * self.advance)
+        heights, near = (
+            metres * self.rise + self.task.camera_height,
+            nearness(metres * self.advance),
+        )
         # The sign is 1 inside a band and -1 outside; on a CPU that is much faster than a mask.
-        scans = [(((heights - low) * (high - heights)).sign() * near).amax(1) for low, high in self.bands]
+        scans = [
+            (((heights - low) * (high - heights)).sign() * near).amax(1) for low, high in self.bands
+        ]
         return torch.stack(scans, 1).clamp(min=0)

@@ -6,7 +6,6 @@ In view space z is the depth, and (x / z, y / z) is in pixels right of and below
 import math
 from typing import Any, NamedTuple
 
-
 from habitat_ext.kernels import inner_kernel
 from habitat_ext.render.lanes import Lanes, floor, greater, lesser, where
 

@@ -1,0 +1,4 @@
+# IPK: MBPO, fused with a prior.
+extends: pointnav/mbpo
+learner: ipk
+prior: pretrained

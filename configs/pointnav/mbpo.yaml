@@ -1,0 +1,10 @@
+# MBPO without a prior.
+extends: pointnav/sac
+learner: mbpo
+model:
+  members: 4
+  elites: 3
+  hidden: [128, 128]
+  fit_steps: 50
+  rollouts: 4000
+  real_share: 0.5

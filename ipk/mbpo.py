@@ -1,0 +1,74 @@
+"""Model-based policy optimisation (Janner et al., 2019): SAC, given a model to practise in."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ipk.agent import Metrics
+from ipk.dynamics import DynamicsModel, ModelConfig
+from ipk.replay import ReplayBuffer, Transitions
+from ipk.sac import SAC
+
+
+class MBPO:
+    def __init__(self, sac: SAC, config: ModelConfig) -> None:
+        self.sac, self.config, self.policy = sac, config, sac.policy
+        problem = sac.problem
+        self.model = DynamicsModel(problem, config).to(sac.device)
+        self.optimiser = torch.optim.AdamW(
+            self.model.parameters(), config.learning_rate, fused=True
+        )
+        capacity = config.rollouts * config.horizon * config.kept_fits
+        self.imagined = ReplayBuffer(capacity, problem.state_size, problem.action_size, sac.device)
+        self.fitted_at = 0
+
+    @property
+    def is_learning(self) -> bool:
+        return self.sac.is_learning
+
+    def explore(self, state: Tensor, noise: Tensor) -> Tensor:
+        return self.sac.explore(state, noise)
+
+    def observe(self, transitions: Transitions, finished: list[Metrics]) -> None:
+        self.sac.observe(transitions, finished)
+
+    def update(self) -> dict[str, Tensor]:
+        real, report = self.sac.buffer, {}
+        if not self.fitted_at or real.added - self.fitted_at >= self.config.refit_every:
+            report["model/holdout_error"] = self.model.fit(real.everything(), self.optimiser)
+            self.fitted_at = real.added
+            self._branch()
+        size = self.sac.config.batch_size
+        real_rows = round(size * self.config.real_share)
+        return report | self.sac.learn(
+            real.sample(real_rows).join(self.imagined.sample(size - real_rows))
+        )
+
+    @torch.no_grad()
+    def _branch(self) -> None:
+        state = self.sac.buffer.sample(self.config.rollouts).state
+        for _ in range(self.config.horizon):
+            step = self.imagine(state, self.policy.sample(state)[0])
+            if not len(state := step.next_state[step.terminated == 0]):
+                break
+
+    def imagine(self, state: Tensor, action: Tensor) -> Transitions:
+        """Take a step in the model, and keep it to learn from."""
+        lottery = self.sac.problem.lottery
+        step = self.model.step(state, lottery.draw(action) if lottery else action)
+        self.imagined.add(step)
+        return step
+
+    def _parts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("sac", "model", "optimiser", "imagined")}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in self._parts().items()} | {
+            "fitted_at": self.fitted_at
+        }
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            part.load_state_dict(saved[name])
+        self.fitted_at = saved["fitted_at"]

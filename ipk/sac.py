@@ -1,0 +1,206 @@
+"""Soft actor-critic (Haarnoja et al., 2018), with a tuned temperature."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from ipk.agent import Metrics
+from ipk.errors import require_fraction, require_positive
+from ipk.networks import Ensemble
+from ipk.policies import GaussianPolicy
+from ipk.problem import Problem
+from ipk.replay import ReplayBuffer, Transitions
+
+LEAST_TEMPERATURE = 1e-4  # so that it can return quickly once the budget binds
+
+
+@dataclass(frozen=True)
+class SACConfig:
+    """SAC, which MBPO and IPK build on.
+
+    Args:
+        hidden: The hidden layers of the actor and of each critic.
+        layer_norm: Whether the critics normalise their hidden layers.
+        twins: How the two critics are combined.
+        gamma: The discount.
+        tau: How far the target critics follow in each update.
+        learning_rate: The critics'.
+        actor_learning_rate: The actor's.
+        temperature_learning_rate: The log temperature's.
+        start_temperature: The weight of the entropy, or of IPK's KL, at the start.
+        batch_size: Transitions in an update.
+        updates_per_step: Updates for each real transition.
+        initial_steps: Steps before learning starts: random ones, or with IPK the prior's.
+        buffer_size: Real transitions kept.
+    """
+
+    hidden: tuple[int, ...] = (256, 256)
+    layer_norm: bool = True
+    twins: Literal["min", "mean"] = "min"
+    gamma: float = 0.99
+    tau: float = 0.005
+    learning_rate: float = 1e-3
+    actor_learning_rate: float = 1e-3
+    temperature_learning_rate: float = 1e-3
+    start_temperature: float = 0.2
+    batch_size: int = 256
+    updates_per_step: float = 1.0
+    initial_steps: int = 1000
+    buffer_size: int = 1_000_000
+
+    def __post_init__(self) -> None:
+        require_positive(
+            self, "learning_rate", "actor_learning_rate", "temperature_learning_rate", "hidden"
+        )
+        require_positive(
+            self,
+            "start_temperature",
+            "batch_size",
+            "updates_per_step",
+            "initial_steps",
+            "buffer_size",
+        )
+        require_fraction(self, "gamma", "tau")
+
+
+def soft_target(
+    reward: Tensor, terminated: Tensor, next_value: Tensor, next_cost: Tensor, gamma: float
+) -> Tensor:
+    """`next_cost` is the temperature times the next action's penalty."""
+    return reward + gamma * (1 - terminated) * (next_value - next_cost)
+
+
+def shaping(potential: Tensor, next_potential: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+    """A reward that leaves the best policy as it is (Ng et al., 1999)."""
+    return gamma * (1 - terminated) * next_potential - potential
+
+
+class Critics(nn.Module):
+    def __init__(self, problem: Problem, config: SACConfig) -> None:
+        super().__init__()
+        self.lottery = lottery = problem.lottery
+        inputs = problem.state_size + (0 if lottery else problem.action_size)
+        self.networks = Ensemble(
+            2, [inputs, *config.hidden, len(lottery.actions) if lottery else 1], config.layer_norm
+        )
+
+    def forward(self, state: Tensor, action: Tensor) -> Tensor:
+        """Both critics' values, as (2, batch)."""
+        if self.lottery:
+            return (self.networks(state) * self.lottery.probabilities(action)).sum(-1)
+        return self.networks(torch.cat([state, action], 1))[..., 0]
+
+
+class SAC:
+    def __init__(self, problem: Problem, policy: GaussianPolicy, config: SACConfig) -> None:
+        self.problem, self.policy, self.config = problem, policy, config
+        self.device = device = policy.budget.device
+        self.buffer = ReplayBuffer(
+            config.buffer_size, problem.state_size, problem.action_size, device
+        )
+        self.potential: Callable[[Tensor], Tensor] | None = None
+        self.critics = Critics(problem, config).to(device)
+        self.targets = copy.deepcopy(self.critics).requires_grad_(False)
+        self.log_temperature = torch.tensor(
+            math.log(config.start_temperature), device=device, requires_grad=True
+        )
+        self._critic_weights, self._target_weights = (
+            list(self.critics.parameters()),
+            list(self.targets.parameters()),
+        )
+        self.optimiser = torch.optim.Adam(
+            [
+                {"params": self._critic_weights, "lr": config.learning_rate},
+                {"params": policy.parameters(), "lr": config.actor_learning_rate},
+                {"params": [self.log_temperature], "lr": config.temperature_learning_rate},
+            ],
+            fused=True,
+        )
+
+    @property
+    def is_learning(self) -> bool:
+        return self.buffer.added >= self.config.initial_steps
+
+    def explore(self, state: Tensor, noise: Tensor) -> Tensor:
+        if not self.is_learning:
+            return torch.erf(noise / math.sqrt(2))  # uniform in [-1, 1]
+        return self.policy(state).sample(noise).tanh()
+
+    def observe(self, transitions: Transitions, finished: list[Metrics]) -> None:
+        self.buffer.add(transitions)
+
+    def update(self) -> dict[str, Tensor]:
+        return self.learn(self.buffer.sample(self.config.batch_size))
+
+    def learn(self, batch: Transitions) -> dict[str, Tensor]:
+        """One step for the critics, the actor and the temperature together."""
+        temperature = self.log_temperature.detach().exp()
+        critic_loss = (
+            (self.critics(batch.state, batch.action) - self._target(batch, temperature))
+            .square()
+            .mean()
+        )
+
+        action, penalty = self.policy.sample(batch.state)
+        self._freeze_critics(True)
+        value = self._combine(self.critics(batch.state, action)).mean()
+        self._freeze_critics(False)
+        penalty = penalty.mean()
+        actor_loss = temperature * penalty - value
+        temperature_loss = self.log_temperature * (self.policy.budget - penalty.detach())
+
+        self.optimiser.zero_grad()
+        (critic_loss + actor_loss + temperature_loss).backward()
+        self.optimiser.step()
+        with torch.no_grad():
+            self.log_temperature.clamp_(min=math.log(LEAST_TEMPERATURE))
+            torch._foreach_lerp_(self._target_weights, self._critic_weights, self.config.tau)
+        report = {
+            "critic_loss": critic_loss,
+            "value": value,
+            "penalty": penalty,
+            "temperature": temperature,
+        }
+        return {f"sac/{name}": term.detach() for name, term in report.items()}
+
+    @torch.no_grad()
+    def _target(self, batch: Transitions, temperature: Tensor) -> Tensor:
+        reward, gamma = batch.reward, self.config.gamma
+        if self.potential:
+            reward = reward + shaping(
+                self.potential(batch.state),
+                self.potential(batch.next_state),
+                batch.terminated,
+                gamma,
+            )
+        action, penalty = self.policy.sample(batch.next_state)
+        value = self._combine(self.targets(batch.next_state, action))
+        return soft_target(reward, batch.terminated, value, temperature * penalty, gamma)
+
+    def _combine(self, twins: Tensor) -> Tensor:
+        return twins.amin(0) if self.config.twins == "min" else twins.mean(0)
+
+    def _freeze_critics(self, frozen: bool) -> None:
+        for weight in self._critic_weights:
+            weight.requires_grad_(not frozen)
+
+    def _parts(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name)
+            for name in ("policy", "critics", "targets", "optimiser", "buffer")
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in self._parts().items()} | {
+            "log_temperature": self.log_temperature
+        }
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            part.load_state_dict(saved[name])
+        self.log_temperature.data.copy_(saved["log_temperature"])

@@ -1,0 +1,3 @@
+from ipk_lab.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,144 @@
+"""From an agent's name or file to something that acts.
+
+A record describes an agent in full: its config, its weights, and the record of its prior. So an
+agent's file needs no other file, and stays valid when its prior's run is moved or trained on.
+"""
+
+import runpy
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from baselines.ddppo.policy import ActorCritic, PolicyAgent
+from habitat_ext.agent.primitives import PrimitiveAgent
+from habitat_ext.task import Task
+from ipk import checkpoint
+from ipk.adapter import AdaptedAgent, Adapter
+from ipk.agent import Agent
+from ipk.errors import UsageError
+from ipk.policies import FusedPolicy, GaussianPolicy
+from ipk.prior import AgentPrior, ControllerAgent, WithPrior
+from ipk_lab.config import POINTNAV, Config
+from ipk_lab.domain import Env, domain_of
+from ipk_lab.options import parse, suggestion
+from ipk_lab.presets import shipped_agents
+
+Record = dict[str, Any]
+AGENT_FILE = "agent.safetensors"
+NAMED = ("rule", "oracle")
+_SENSOR_SETTINGS = "image_size", "hfov", "camera_height", "camera_tilt", "min_depth", "max_depth"
+
+
+def names_function(name: str | None) -> bool:
+    return ".py:" in (name or "")
+
+
+def find_agent(name: str) -> Record:
+    """A function's code runs here, so its name may come only from the command line."""
+    if name in NAMED:
+        return {"name": name}
+    if names_function(name):
+        file, _, function = name.rpartition(":")
+        controller = runpy.run_path(file).get(function)
+        if not callable(controller):
+            raise UsageError(f"{file} defines no function {function}.")
+        return {"name": name, "controller": controller}
+    path = shipped_agents().get(name, Path(name))
+    if path.is_dir():
+        path /= AGENT_FILE
+        if not path.is_file():
+            raise UsageError(
+                f"{name} is not a run that has saved an agent: it has no {AGENT_FILE}."
+            )
+    if not path.is_file():
+        known = [*shipped_agents(), *NAMED]
+        hint = (
+            suggestion(name, known)
+            or f" Give a run folder, a checkpoint, or one of {', '.join(known)}."
+        )
+        raise UsageError(f"There is no agent {name}.{hint}")
+    content = checkpoint.load(path)
+    if "agent" not in content:
+        raise UsageError(f"{path} holds no agent.")
+    return content["agent"] | {"name": name}
+
+
+def storable(record: Record | None) -> Record | None:
+    return record and {name: value for name, value in record.items() if name != "controller"}
+
+
+def steps_behind(record: Record | None) -> int:
+    """The training steps that went into an agent, its priors' included."""
+    return record.get("steps", 0) + steps_behind(record.get("prior")) if record else 0
+
+
+def stored_config(record: Record) -> Config:
+    return parse(Config, record["config"])
+
+
+def build_agent(record: Record, config: Config, env: Env, device: torch.device) -> Agent:
+    """`config` describes `env`, which need not be the one that the agent was trained in."""
+    if "controller" in record:
+        return ControllerAgent(record["controller"])
+    if "weights" not in record:
+        if record["name"] in NAMED:
+            return domain_of(config).named_agent(record["name"], env)
+        raise UsageError(
+            f"This agent's prior is code, which a file cannot run. Add --prior {record['name']}."
+        )
+    trained = stored_config(record)
+    _check_fit(record["name"], trained, config)
+    agent = fresh_agent(trained, record.get("prior"), config, env, device)
+    load_weights(agent.network, record)
+    return agent
+
+
+def fresh_agent(
+    design: Config, prior: Record | None, config: Config, env: Env, device: torch.device
+) -> PolicyAgent | AdaptedAgent:
+    """An untrained agent as `design` describes it, for the environment that `config` describes."""
+    if design.learner == "ddppo":
+        return PolicyAgent(ActorCritic(design.task, design.network).to(device), config.task)
+    adapter: Adapter = domain_of(config).adapter(env, design)
+    if prior is None:
+        return AdaptedAgent(adapter, GaussianPolicy(adapter.problem, design.sac.hidden).to(device))
+    if prior["name"] == "oracle":
+        raise UsageError("The oracle cannot be a prior: it would show the learner the true path.")
+    guide = build_agent(prior, config, env, device)
+    if isinstance(guide, AdaptedAgent) and prior.get("prior"):
+        raise UsageError(f"{prior['name']} has a prior of its own, so it cannot be one.")
+    adapter = WithPrior(
+        adapter, guide if isinstance(guide, PrimitiveAgent) else AgentPrior(guide, adapter)
+    )
+    return AdaptedAgent(
+        adapter, FusedPolicy(adapter.problem, design.sac.hidden, design.ipk.floor).to(device)
+    )
+
+
+def load_weights(network: nn.Module, record: Record) -> None:
+    try:
+        network.load_state_dict(record.get("weights", {}))
+    except RuntimeError:
+        raise UsageError(
+            f"The weights of {record['name']} do not fit this network and task."
+        ) from None
+
+
+def _check_fit(name: str, trained: Config, config: Config) -> None:
+    if trained.env != config.env:
+        raise UsageError(f"{name} was trained on {trained.env}, not on {config.env}.")
+    if config.env == POINTNAV and (differences := sensor_differences(trained.task, config.task)):
+        raise UsageError(f"{name} was trained with other sensors: {'; '.join(differences)}.")
+
+
+def sensor_differences(trained: Task, task: Task) -> list[str]:
+    differences = [
+        f"{setting.replace('image_size', 'resolution')} {getattr(trained, setting)}, here {getattr(task, setting)}"
+        for setting in _SENSOR_SETTINGS
+        if trained.sensors and getattr(trained, setting) != getattr(task, setting)
+    ]
+    return differences + [
+        f"{sensor}, here missing" for sensor in trained.sensors if sensor not in task.sensors
+    ]

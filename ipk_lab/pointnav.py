@@ -1,0 +1,111 @@
+"""PointNav, as the commands see it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, cast
+
+import numpy as np
+
+from baselines.oracle import Oracle
+from baselines.rule import AvoidanceRule
+from habitat_ext.agent.navigator import Navigator
+from habitat_ext.episodes import Episode
+from habitat_ext.errors import DataError
+from habitat_ext.film import Snapshot, film_episode
+from habitat_ext.generate.sampling import SAME_FLOOR
+from habitat_ext.vector_env import PointNavVectorEnv
+from ipk.adapter import Adapter
+from ipk.agent import Agent, Array
+from ipk.interaction import Interaction
+from ipk.randomness import key_of
+from ipk_lab.config import Config
+from ipk_lab.domain import Env, Row, Trials
+
+
+class PointNavDomain:
+    scores: Sequence[str] = ("success", "spl", "soft_spl", "distance_to_goal")
+    rates: Sequence[str] = ("collided",)
+    headline: Sequence[str] = scores
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def make_env(
+        self, count: int, share: tuple[int, int] = (0, 1), for_evaluation: bool = False
+    ) -> Env:
+        config = self._config
+        scene_steps = math.inf if for_evaluation else config.scene_steps
+        data = config.episodes, config.scenes, config.only_scenes
+        return PointNavVectorEnv(
+            count, *data, config.backend, scene_steps, share, **asdict(config.task)
+        )
+
+    def adapter(self, env: Env, design: Config) -> Adapter:
+        return Navigator(self._config.task, design.navigator)
+
+    def named_agent(self, name: str, env: Env) -> Agent:
+        if name == "oracle":
+            return Oracle(cast(PointNavVectorEnv, env).navigation)
+        return AvoidanceRule(self._config.task)
+
+    def trials(self, env: Env, count: int | None, seed: int) -> Trials:
+        """All episodes, or the first few of each scene."""
+        env = cast(PointNavVectorEnv, env)
+        ranked: list[tuple[int, Episode]] = []
+        for scene in env.episode_set.scenes:
+            of_scene = env.episode_set.of_scene(scene)
+            ranked += [
+                (index, of_scene[index])
+                for index in range(min(len(of_scene), count or len(of_scene)))
+            ]
+        chosen = sorted(
+            sorted(ranked, key=lambda pair: pair[0])[:count], key=lambda pair: pair[1].scene
+        )
+        trials = Trials([], [])
+        for _, episode in chosen:
+            names: Row = {"scene": episode.scene, "episode_id": episode.episode_id}
+            if not env.is_usable(episode):
+                trials.skipped.append(names)
+                continue
+            changes_floor = abs(episode.goal[1] - episode.start[1]) > SAME_FLOOR
+            geodesic = float(env.navigation.progress["shortest"][0])
+            trials.labels.append(
+                names | {"geodesic": geodesic, "changes_floor": int(changes_floor)}
+            )
+            trials.seeds.append(key_of(seed, episode.scene, episode.episode_id))
+            trials.episodes.append(episode)
+        if not trials.episodes:
+            raise DataError(f"None of the {len(chosen)} episodes has a goal that can be reached.")
+        return trials
+
+    def describe(self, rows: list[Row]) -> tuple[Row, dict[str, list[Row]]]:
+        config = self._config
+        facts = {
+            "false_stops": float(
+                np.mean(
+                    [not row["success"] and row["steps"] < config.task.max_steps for row in rows]
+                )
+            ),
+            "protocol": {
+                "episodes": config.episodes,
+                "backend": config.backend,
+                **asdict(config.task),
+            },
+        }
+        names = "same_floor", "floor_changing"
+        return facts, {
+            name: [row for row in rows if row["changes_floor"] == flag]
+            for flag, name in enumerate(names)
+        }
+
+    def snapshot(self, interaction: Interaction, row: int) -> Any:
+        navigation = cast(PointNavVectorEnv, interaction.env).navigation
+        images = {
+            name: interaction.observation[name][row].copy() for name in self._config.task.sensors
+        }
+        return Snapshot(navigation.episodes[row], navigation.progress[row].copy(), images)
+
+    def film(self, snapshots: list[Any], result: Row) -> list[Array]:
+        verdict = f"success, SPL {result['spl']:.2f}" if result["success"] else "failure"
+        return film_episode(self._config.task, snapshots, verdict)

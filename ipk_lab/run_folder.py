@@ -1,0 +1,129 @@
+"""A run's files: its config, versions, metrics, TensorBoard events and checkpoints."""
+
+import json
+import logging
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import filelock
+import yaml
+
+from ipk import checkpoint
+from ipk.agent import Metrics
+from ipk.errors import UsageError
+from ipk_lab.agents import AGENT_FILE
+from ipk_lab.config import FREE_TO_CHANGE, Config
+from ipk_lab.options import as_plain, flatten, parse
+from ipk_lab.presets import read_yaml
+
+KEPT_CHECKPOINTS = 2
+LIBRARIES = "ipk-nav", "torch", "numpy", "numba", "gymnasium"
+
+logger = logging.getLogger(__name__)
+
+
+def read_metrics(folder: Path) -> list[Metrics]:
+    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+
+
+def checkpoints(folder: Path) -> list[Path]:
+    """The newest first."""
+    return sorted(folder.glob("checkpoints/step_*.safetensors"), reverse=True)
+
+
+def newest_checkpoint(folder: Path) -> dict[str, Any] | None:
+    """The newest that is whole."""
+    problems = []
+    for path in checkpoints(folder):
+        try:
+            saved = checkpoint.load(path)
+        except checkpoint.DamagedError as error:
+            problems.append(str(error))
+            continue
+        for problem in problems:
+            logger.warning("%s Going on from %s.", problem, path.name)
+        return saved
+    if problems:
+        raise UsageError(f"No checkpoint can be read. {' '.join(problems)}")
+    return None
+
+
+def check_resumable(folder: Path, config: Config) -> None:
+    if not (folder / "config.yaml").is_file():
+        if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise UsageError(f"{folder} holds files and is not a run. Choose another --out.")
+        return
+    if not checkpoints(folder) and not (folder / AGENT_FILE).exists():
+        return  # it ended before it had anything to lose
+    before = dict(flatten(as_plain(parse(Config, read_yaml(folder / "config.yaml")))))
+    changes = [
+        f"\n  {name}: was {before[name]}, is now {value}"
+        for name, value in flatten(as_plain(config))
+        if value != before[name] and name.split(".")[0] not in FREE_TO_CHANGE
+    ]
+    if changes:
+        raise UsageError(
+            f"{folder} holds a run with other settings. Choose another --out.{''.join(changes)}"
+        )
+    if not checkpoints(folder):
+        raise UsageError(
+            f"{folder} has a trained agent but no checkpoint to go on from. Choose another --out."
+        )
+
+
+class RunFolder:
+    """Open for writing, by one process at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._events: Any = None
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lock = filelock.FileLock(folder / ".lock", blocking=False)
+        try:
+            self._lock.acquire()
+        except filelock.Timeout:
+            raise UsageError(f"Another run is writing to {folder}.") from None
+
+    def begin(self, config: Config, saved: dict[str, Any] | None) -> None:
+        """Drop whatever was logged after the checkpoint, since it is about to happen again."""
+        from torch.utils.tensorboard import SummaryWriter
+
+        settings = yaml.safe_dump(as_plain(config), sort_keys=False, allow_unicode=True)
+        checkpoint.write_atomically(self.folder / "config.yaml", settings.encode())
+        versions = {name: metadata.version(name) for name in LIBRARIES}
+        versions |= {"python": platform.python_version(), "machine": platform.platform()}
+        checkpoint.write_atomically(
+            self.folder / "versions.json", json.dumps(versions, indent=2).encode()
+        )
+        with (self.folder / "metrics.jsonl").open("ab") as log:
+            log.truncate(min(log.tell(), saved["log_bytes"] if saved else 0))
+        self._events = SummaryWriter(
+            str(self.folder / "tensorboard"), purge_step=saved["steps"] + 1 if saved else 0
+        )
+
+    def log(self, steps: int, metrics: Metrics) -> None:
+        with (self.folder / "metrics.jsonl").open("a") as log:
+            log.write(json.dumps({"steps": steps, **metrics}) + "\n")
+        for name, value in metrics.items():
+            self._events.add_scalar(name, value, steps)
+
+    def save(self, content: dict[str, Any]) -> None:
+        log_bytes = (self.folder / "metrics.jsonl").stat().st_size
+        path = self.folder / f"checkpoints/step_{content['steps']:012d}.safetensors"
+        checkpoint.save(path, content | {"log_bytes": log_bytes})
+        self.save_agent(content["agent"])
+        # Any that is newer than this one was found damaged.
+        for old in set(checkpoints(self.folder)) - set(
+            [each for each in checkpoints(self.folder) if each <= path][:KEPT_CHECKPOINTS]
+        ):
+            old.unlink()
+
+    def save_agent(self, record: dict[str, Any]) -> None:
+        checkpoint.save(self.folder / AGENT_FILE, {"agent": record})
+
+    def close(self) -> None:
+        if self._events:
+            self._events.close()
+        self._lock.release()

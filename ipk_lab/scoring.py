@@ -1,0 +1,90 @@
+"""Evaluate an agent, and write what came of it."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ipk.agent import Agent
+from ipk.checkpoint import write_atomically
+from ipk.evaluation import evaluate
+from ipk.interaction import Interaction
+from ipk_lab.domain import Domain, Env, Row, Trials
+from ipk_lab.video import write_video
+
+RESAMPLES = 2000
+
+
+def play(
+    agent: Agent,
+    domain: Domain,
+    env: Env,
+    trials: Trials,
+    videos: int = 0,
+    video_folder: Path = Path(),
+    on_episode: Callable[[], None] = lambda: None,
+) -> list[Row]:
+    """One row for each trial. Videos show trials that are spread evenly over the list."""
+    interaction = Interaction(env, 0, domain.scores, domain.rates)
+    filmed = np.linspace(
+        0, len(trials.seeds), min(videos, len(trials.seeds)), endpoint=False
+    ).astype(int)
+    snapshots: dict[int, list[Any]] = {trial: [] for trial in filmed.tolist()}
+
+    def watch(playing: list[int]) -> None:
+        for row, trial in enumerate(playing):
+            if trial in snapshots:
+                snapshots[trial].append(domain.snapshot(interaction, row))
+
+    rows = [dict(labels) for labels in trials.labels]
+    for trial, result in evaluate(agent, interaction, trials.seeds, trials.reset_options, watch):
+        if trial in snapshots:
+            name = re.sub(r"[^\w-]", "_", "-".join(map(str, list(rows[trial].values())[:2])))
+            write_video(video_folder / f"{name}.mp4", domain.film(snapshots.pop(trial), result))
+        rows[trial] |= result
+        on_episode()
+    return rows
+
+
+def interval(values: Sequence[float]) -> list[float]:
+    """The mean's 95 % bootstrap interval."""
+    random, sample = np.random.default_rng(0), np.array(values)
+    means = [random.choice(sample, len(sample)).mean() for _ in range(RESAMPLES)]
+    return np.percentile(means, [2.5, 97.5]).tolist()
+
+
+def means(rows: list[Row], names: Sequence[str]) -> Row:
+    return {name: float(np.mean([row[name] for row in rows])) for name in names}
+
+
+def summarise(domain: Domain, trials: Trials, rows: list[Row]) -> Row:
+    def scores(group: list[Row]) -> Row:
+        intervals = {name: interval([row[name] for row in group]) for name in domain.headline}
+        return {
+            "episodes": len(group),
+            **means(group, [*domain.headline, "return", "steps"]),
+            "intervals": intervals,
+        }
+
+    facts, groups = domain.describe(rows)
+    apart = {name: scores(group) for name, group in groups.items() if 0 < len(group) < len(rows)}
+    return scores(rows) | {"groups": apart, "skipped": trials.skipped} | facts
+
+
+def write_results(folder: Path, rows: list[Row], summary: Row) -> None:
+    table = io.StringIO()
+    writer = csv.writer(table)
+    writer.writerows([list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)])
+    write_atomically(folder / "episodes.csv", table.getvalue().encode())
+    write_atomically(folder / "summary.json", json.dumps(summary, indent=2).encode())
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):  # a spreadsheet would run a name that looks like a formula
+        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return f"{value:.6g}"

@@ -1,0 +1,213 @@
+"""Carry a run from where it stands to its last step: learn, log, evaluate and save."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ipk.agent import Metrics
+from ipk.errors import require_finite
+from ipk.interaction import Interaction
+from ipk.randomness import key_of
+from ipk.team import Team
+from ipk_lab.agents import Record, find_agent, names_function, storable
+from ipk_lab.config import Config
+from ipk_lab.display import console, progress_bar
+from ipk_lab.domain import domain_of
+from ipk_lab.learners import build_loop
+from ipk_lab.machine import choose_device, use_threads
+from ipk_lab.options import as_plain
+from ipk_lab.run_folder import RunFolder, check_resumable, newest_checkpoint
+from ipk_lab.scoring import means, play
+
+CURVE_ENVS = 32
+PRINTED_LINES = 20
+STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1") if hasattr(signal, name)
+]
+
+
+def train(config: Config, out: Path) -> None:
+    """Exits with 128 + the signal's number, after saving, if a signal stops it."""
+    device = choose_device(config.device)
+    use_threads(config.threads)
+    with ExitStack() as resources:
+        team = Team.join(device)
+        resources.callback(team.leave)
+        folder = None
+        if team.leads:
+            check_resumable(out, config)
+            folder = resources.enter_context(closing(RunFolder(out)))
+        team.gather(None)  # no rank reads the folder before it is ours
+        training = _Training(config, out, folder, team, device, resources)
+        with _caught_signals() as caught:
+            stopped_by = training.run(caught)
+    if stopped_by:
+        if team.leads:
+            console.print(f"Saved at step {training.loop.steps:,}. The same command resumes.")
+        raise SystemExit(128 + stopped_by)
+
+
+@contextmanager
+def _caught_signals() -> Iterator[list[int]]:
+    """Note signals instead of dying of them. A second Ctrl-C does not wait for the save."""
+    caught: list[int] = []
+
+    def note(number: int, frame: Any) -> None:
+        if number == signal.SIGINT and number in caught:
+            raise KeyboardInterrupt
+        caught.append(number)
+
+    can_catch = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, note) for number in STOP_SIGNALS if can_catch}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class _Training:
+    def __init__(
+        self,
+        config: Config,
+        out: Path,
+        folder: RunFolder | None,
+        team: Team,
+        device: torch.device,
+        resources: ExitStack,
+    ) -> None:
+        self.config, self.folder, self.team = config, folder, team
+        saved = newest_checkpoint(out)
+        self.prior: Record | None = saved["agent"]["prior"] if saved else None
+        if config.prior and (not saved or names_function(config.prior)):
+            self.prior = find_agent(config.prior)
+        self.domain = domain = domain_of(config)
+        env = resources.enter_context(
+            closing(domain.make_env(config.num_envs, (team.rank, team.size)))
+        )
+        self.interaction = Interaction(
+            env, key_of(config.seed, team.rank), domain.scores, domain.rates
+        )
+        self.loop = build_loop(config, self.prior, self.interaction, team, device)
+        if config.curve.every and team.leads:
+            held_out = domain_of(replace(config, episodes=config.curve.episodes, only_scenes=None))
+            self._curve_env = resources.enter_context(
+                closing(held_out.make_env(CURVE_ENVS, for_evaluation=True))
+            )
+            self._curve_trials = held_out.trials(self._curve_env, config.curve.count, config.seed)
+        self.seconds = 0.0  # of training, without start-up and evaluation
+        self._is_new = saved is None
+        if saved:
+            self._restore(saved)
+        else:
+            self.loop.start()
+        if folder:
+            folder.begin(config, saved)
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        self.loop.steps, self.seconds = saved["steps"], saved["seconds"]
+        self.loop.load_state_dict(saved["loop"])
+        if len(saved["ranks"]) == self.team.size and saved["ranks"][self.team.rank]:
+            self.interaction.load_state_dict(saved["ranks"][self.team.rank])
+        else:
+            self.loop.start()
+        if self.folder:
+            self.folder.save_agent(
+                saved["agent"]
+            )  # in case the last run died between the two files
+            is_done = self.loop.steps >= self.config.steps
+            advice = "It is finished; a larger --steps trains on." if is_done else "Resuming."
+            console.print(f"{self.folder.folder} is at step {self.loop.steps:,}. {advice}")
+
+    def run(self, caught: list[int]) -> int:
+        """Returns the signal that stopped it, or 0."""
+        config, loop = self.config, self.loop
+        periods = [period for period in (config.log_every, config.curve.every) if period]
+        if self._is_new and config.curve.every:
+            self._log({}, with_curve=True, printed=False)
+        saved_at, logged = time.monotonic(), (loop.steps, self.seconds)
+        with progress_bar("training", config.steps, loop.steps, shown=self.team.leads) as show:
+            while (before := loop.steps) < config.steps:
+                started = time.perf_counter()
+                loop.advance(
+                    min(config.steps, *((before // period + 1) * period for period in periods))
+                )
+                self.seconds += time.perf_counter() - started
+                show(completed=loop.steps)
+
+                is_last = loop.steps >= config.steps
+                log, curve, printed = (
+                    bool(period) and (is_last or before // period < loop.steps // period)
+                    for period in (config.log_every, config.curve.every, self._print_period())
+                )
+                if log or curve:
+                    speed = (loop.steps - logged[0]) / (self.seconds - logged[1])
+                    self._log({"steps_per_second": speed}, curve, printed)
+                    logged = loop.steps, self.seconds
+                is_due = time.monotonic() - saved_at >= config.save_seconds
+                stopped_by, is_due = max(self.team.gather((max(caught, default=0), is_due)))
+                if stopped_by or is_due or is_last:
+                    self._save()
+                    saved_at = time.monotonic()
+                if stopped_by and not is_last:
+                    return stopped_by
+        return 0
+
+    def _print_period(self) -> int:
+        return self.config.log_every * max(
+            1, self.config.steps // self.config.log_every // PRINTED_LINES
+        )
+
+    def _log(self, metrics: Metrics, with_curve: bool, printed: bool) -> None:
+        tally = self.interaction.tally
+        metrics = (
+            {"seconds": self.seconds}
+            | metrics
+            | tally.report(self.team.gather(dict(tally.totals))[1:])
+        )
+        if not self.folder:
+            return
+        if with_curve:
+            rows = play(self.loop.agent, self.domain, self._curve_env, self._curve_trials)
+            metrics |= {
+                f"eval/{name}": mean
+                for name, mean in means(rows, [*self.domain.headline, "return"]).items()
+            }
+        self.folder.log(self.loop.steps, metrics)
+        if printed:
+            names = [
+                f"{kind}/{name}" for kind in ("train", "eval") for name in self.domain.headline[:2]
+            ]
+            scores = "".join(f"  {name} {metrics[name]:.2f}" for name in names if name in metrics)
+            shares = ", ".join(
+                f"{name[5:]} {share:.0%}"
+                for name, share in sorted(metrics.items())
+                if name[:5] == "time/"
+            )
+            console.print(
+                f"step {self.loop.steps:,}{scores}  {metrics['steps_per_second']:,.0f} steps/s ({shares})"
+            )
+
+    def _save(self) -> None:
+        ranks = self.team.gather(self.interaction.state_dict())
+        if self.folder:
+            network = self.loop.agent.network  # type: ignore[attr-defined]
+            weights = network.state_dict()
+            require_finite({"a weight": sum(float(weight.sum()) for weight in weights.values())})
+            agent = {
+                "config": as_plain(self.config),
+                "weights": weights,
+                "steps": self.loop.steps,
+                "prior": storable(self.prior),
+            }
+            progress = {"steps": self.loop.steps, "seconds": self.seconds}
+            self.folder.save(
+                progress | {"agent": agent, "loop": self.loop.state_dict(), "ranks": ranks}
+            )

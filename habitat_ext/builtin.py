@@ -15,6 +15,7 @@ from habitat_ext.render.model import Model
 from habitat_ext.scenes import open_model, open_navmesh
 from habitat_ext.simulator import Agents, Points
 from habitat_ext.task import Task
+from habitat_ext.texture_check import require_textures
 
 RECENT_MODEL_BYTES = 2**29  # kept open beyond those that agents are in
 RECENT_SCENES = 256  # each open model holds a file descriptor
@@ -38,11 +39,16 @@ class BuiltinSimulator:
             open_navmesh, agent_radius=task.agent_radius, agent_height=task.agent_height
         )
         self._open_navmesh = lru_cache(RECENT_SCENES)(for_body)
-        self._open_model = cached(LRUCache(RECENT_MODEL_BYTES, _weight))(open_model)
+        self._open_model = cached(LRUCache(RECENT_MODEL_BYTES, _weight))(self._checked_model)
         self._agents = agents
         self._navmesh_slots: Any = None
         self._model_slots: Any = None
         self._undrawn: dict[int, Path] = {}  # a model is opened only when it has to be drawn
+
+    def _checked_model(self, mesh: Path) -> Model:
+        if "rgb" in self._task.sensors:
+            require_textures(mesh)
+        return open_model(mesh)
 
     def enter(self, agent: int, mesh: Path) -> None:
         navmesh = self._open_navmesh(mesh)

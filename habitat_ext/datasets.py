@@ -1,4 +1,4 @@
-"""Turn the `episodes` argument into an episode set: a user's file, or houses generated on demand."""
+"""Turn the `episodes` argument into an episode set: a user's file, or generated houses."""
 
 import re
 from collections.abc import Sequence

@@ -166,8 +166,9 @@ def _parse(document: dict[str, Any], path: Path, scenes: Path) -> dict[str, Scen
             )
         except (AttributeError, LookupError, TypeError, ValueError):
             raise DataError(
-                f"Entry {index} of {path} is not a PointNav episode. It needs episode_id, scene_id, "
-                "and finite start_position (3), start_rotation (4) and goals[0].position (3)."
+                f"Entry {index} of {path} is not a PointNav episode. It needs episode_id, "
+                "scene_id, and finite start_position (3), start_rotation (4) and "
+                "goals[0].position (3)."
             ) from None
 
     found: dict[str, SceneEpisodes] = {}

@@ -34,7 +34,7 @@ class TopDownMap:
     def draw(
         self, walked: NDArray[Any], heading: float, shortest: NDArray[Any]
     ) -> NDArray[np.uint8]:
-        """`walked` ends at the agent and `shortest` at the goal, which is hollow on another floor."""
+        """`walked` ends at the agent, `shortest` at the goal, which is hollow on other floors."""
         image: Any = np.full((self._side, self._side, 3), _BACKGROUND, np.uint8)
         here = abs(self._triangles[..., 1].mean(1) - walked[-1, 1]) < FLOOR_REACH
         for triangles, colour in (

@@ -41,10 +41,12 @@ class Navigation:
         self.everyone = np.arange(agents)
         self.progress = np.zeros(agents, PROGRESS)
         self.episodes: dict[int, Episode] = {}
-        self._images = {name: task.observation_space()[name] for name in task.sensors}
+        self._images: dict[str, Any] = {
+            name: task.observation_space()[name] for name in task.sensors
+        }
 
     def begin(self, agent: int, episode: Episode) -> bool:
-        """Place an agent. False if the episode cannot be scored: it has no path, or none to walk."""
+        """Place an agent. False if the episode cannot be scored: no path, or none to walk."""
         if agent not in self.episodes or self.episodes[agent].mesh != episode.mesh:
             self.simulator.enter(agent, episode.mesh)
         self.episodes[agent] = episode

@@ -100,12 +100,12 @@ class Task:
         return self.image_size[1] / 2 / math.tan(math.radians(self.hfov) / 2)
 
     def observation_space(self) -> spaces.Dict:
-        images = {
+        images: dict[str, spaces.Space[Any]] = {
             "rgb": spaces.Box(0, 255, (*self.image_size, 3), np.uint8),
             "depth": spaces.Box(0, 1, (*self.image_size, 1), np.float32),
         }
         farthest = np.finfo(np.float32).max
-        goal = spaces.Box(np.float32([0, -np.pi]), np.float32([farthest, np.pi]))
+        goal = spaces.Box(*np.array([(0, -np.pi), (farthest, np.pi)], np.float32))
         return spaces.Dict({**{name: images[name] for name in self.sensors}, GOAL: goal})
 
     def action_space(self) -> spaces.Space[Any]:

@@ -33,7 +33,7 @@ class Adapter(Protocol):
 
 
 class BoxAdapter:
-    """For any task with bounded continuous actions: flatten what it shows, and scale what is done."""
+    """For any task with bounded continuous actions: flatten observations, and scale actions."""
 
     def __init__(
         self, observation_space: spaces.Space[Any], action_space: spaces.Space[Any]

@@ -109,7 +109,7 @@ class DynamicsModel(nn.Module):
         return Gaussian(mean, (low + (high - low) * torch.sigmoid(spread + 1)).exp())
 
     def fit(self, data: Transitions, optimiser: torch.optim.Optimizer) -> Tensor:
-        """Train on, and choose the elites. Returns their holdout error, as a share of the variance."""
+        """Train on, choose the elites, and return their share of unexplained holdout variance."""
         inputs = self.inputs.fit(torch.cat([data.state, data.action], 1))
         targets = self.outputs.fit(
             torch.column_stack([data.next_state - data.state, data.reward, data.terminated])

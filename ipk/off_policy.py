@@ -54,7 +54,8 @@ class OffPolicyLoop:
 
     def advance(self, limit: int) -> None:
         """Take a few steps, and none once `limit` is reached."""
-        tally, report = self.interaction.tally, {}
+        tally = self.interaction.tally
+        report: dict[str, Tensor] = {}
         limit = min(limit, self.steps + STEPS_AT_A_TIME)
         while self.steps < limit:
             updates_before = int(self.steps * self._updates_per_step)

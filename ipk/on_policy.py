@@ -57,7 +57,7 @@ class OnPolicyLoop:
         self.interaction.start(self.agent.initial_state(self.interaction.count), self.steps)
 
     def advance(self, limit: int) -> None:
-        """One rollout and update. A rollout is never cut at `limit`, so that a run can be extended."""
+        """One rollout and update. It is never cut at `limit`, so that a run can be extended."""
         run, event = self.interaction, f"rollout done at {self.steps}"
         for length in range(1, self._rollout_steps + 1):
             with run.tally.timing("acting"):

@@ -17,7 +17,7 @@ FUSED_START_STD, FUSED_MEAN_SCALE = 2.0, 3.0
 
 
 class GaussianPolicy(nn.Module):
-    """`budget` is what the temperature holds the mean penalty to: here, minus the target entropy."""
+    """The temperature holds the mean penalty to `budget`: here, minus the target entropy."""
 
     budget: Tensor
 

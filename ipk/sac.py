@@ -109,10 +109,8 @@ class SAC:
         self.log_temperature = torch.tensor(
             math.log(config.start_temperature), device=device, requires_grad=True
         )
-        self._critic_weights, self._target_weights = (
-            list(self.critics.parameters()),
-            list(self.targets.parameters()),
-        )
+        self._critic_weights: list[Tensor] = list(self.critics.parameters())
+        self._target_weights: list[Tensor] = list(self.targets.parameters())
         self.optimiser = torch.optim.Adam(
             [
                 {"params": self._critic_weights, "lr": config.learning_rate},

@@ -1,3 +1,4 @@
 from ipk_lab.cli import main
 
-raise SystemExit(main())
+if __name__ == "__main__":
+    main()

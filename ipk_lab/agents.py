@@ -13,6 +13,7 @@ from torch import nn
 
 from baselines.ddppo.policy import ActorCritic, PolicyAgent
 from habitat_ext.agent.primitives import PrimitiveAgent
+from habitat_ext.agent.stopping import WithStopRule
 from habitat_ext.task import Task
 from ipk import checkpoint
 from ipk.adapter import AdaptedAgent, Adapter
@@ -20,7 +21,7 @@ from ipk.agent import Agent
 from ipk.errors import UsageError
 from ipk.policies import FusedPolicy, GaussianPolicy
 from ipk.prior import AgentPrior, ControllerAgent, WithPrior
-from ipk_lab.config import POINTNAV, Config
+from ipk_lab.config import POINTNAV, Config, Stop
 from ipk_lab.domain import Env, domain_of
 from ipk_lab.options import parse, suggestion
 from ipk_lab.presets import shipped_agents
@@ -35,8 +36,13 @@ def names_function(name: str | None) -> bool:
     return ".py:" in (name or "")
 
 
+def refuse_stored_code(name: str | None, flags: list[str]) -> None:
+    """Finding a function runs its file, so its name may come only from the command line."""
+    if names_function(name) and not any(flag.endswith(str(name)) for flag in flags):
+        raise UsageError(f"A YAML file cannot run code: name {name} on the command line instead.")
+
+
 def find_agent(name: str) -> Record:
-    """A function's code runs here, so its name may come only from the command line."""
     if name in NAMED:
         return {"name": name}
     if names_function(name):
@@ -95,6 +101,10 @@ def build_agent(record: Record, config: Config, env: Env, device: torch.device) 
     return agent
 
 
+def stopping(agent: Agent, stop: Stop) -> Agent:
+    return WithStopRule(agent) if stop == "rule" and isinstance(agent, PrimitiveAgent) else agent
+
+
 def fresh_agent(
     design: Config, prior: Record | None, config: Config, env: Env, device: torch.device
 ) -> PolicyAgent | AdaptedAgent:
@@ -135,9 +145,10 @@ def _check_fit(name: str, trained: Config, config: Config) -> None:
 
 def sensor_differences(trained: Task, task: Task) -> list[str]:
     differences = [
-        f"{setting.replace('image_size', 'resolution')} {getattr(trained, setting)}, here {getattr(task, setting)}"
+        f"{setting.replace('image_size', 'resolution')} {then}, here {now}"
         for setting in _SENSOR_SETTINGS
-        if trained.sensors and getattr(trained, setting) != getattr(task, setting)
+        if trained.sensors
+        and (then := getattr(trained, setting)) != (now := getattr(task, setting))
     ]
     return differences + [
         f"{sensor}, here missing" for sensor in trained.sensors if sensor not in task.sensors

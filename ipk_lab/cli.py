@@ -5,16 +5,19 @@ import importlib
 import logging
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 COMMANDS = {
     "train": "train a preset or a YAML file; the same command again resumes",
     "eval": "score a run, a checkpoint, pretrained, rule or oracle",
+    "ablate": "run every arm and seed of a study, then its report",
+    "report": "write a study's or a run's page, tables and figures",
     "scenes": "generate houses, or episodes for a scene of your own",
-    "demo": "train a prior, then IPK and MBPO, and show the result",
 }
 
 
-def main(arguments: list[str] | None = None) -> int:
+def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(
         prog="ipk",
@@ -25,16 +28,21 @@ def main(arguments: list[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
+    with reporting_errors(f"ipk {command}"):
+        importlib.import_module(f"ipk_lab.commands.{command}").run(arguments[1:])
 
+
+@contextmanager
+def reporting_errors(speaker: str) -> Iterator[None]:
+    """End the process with one message, and no traceback, for errors that are not bugs."""
     from habitat_ext.errors import DataError
     from ipk.errors import DivergedError, UsageError
 
     logging.basicConfig(format="%(message)s")
     try:
-        importlib.import_module(f"ipk_lab.commands.{command}").run(arguments[1:])
+        yield
     except (DataError, DivergedError, UsageError, OSError) as error:
-        print(f"ipk {command}: {error}", file=sys.stderr)
-        return 1
+        print(f"{speaker}: {error}", file=sys.stderr)
+        sys.exit(1)
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+        sys.exit(128 + signal.SIGINT)

@@ -1,4 +1,4 @@
-"""Everything that decides a training run."""
+"""Everything that decides a training run or an evaluation."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,6 +14,7 @@ from ipk.guided import IPKConfig
 from ipk.sac import SACConfig
 
 POINTNAV = "habitat_ext:PointNav-v0"
+Stop = Literal["own", "rule"]
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,20 @@ class CurveConfig:
 
     Args:
         every: Steps between evaluations; 0 for none.
+        also_at: Further steps at which to evaluate.
         count: Episodes in each.
         episodes: For PointNav, where they come from.
+        stop: Whether a DD-PPO agent stops by itself, or by the rule that IPK uses.
     """
 
     every: int = 0
+    also_at: tuple[int, ...] = ()
     count: int = 200
     episodes: str = "houses:tuning"
+    stop: Stop = "own"
 
     def __post_init__(self) -> None:
-        require_positive(self, "count")
+        require_positive(self, "count", "also_at")
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,47 @@ class Config:
         for problem, holds in rules.items():
             if not holds:
                 raise UsageError(problem)
+
+
+@dataclass(frozen=True)
+class EvalConfig:
+    """The evaluation. The task's defaults are the settings that the agent was trained with.
+
+    Args:
+        episodes: An episode file, or generated houses as houses:SPLIT[:COUNT].
+        scenes: The folder of the episodes' scenes.
+        only_scenes: Evaluate in these scenes alone.
+        count: Play only so many episodes, shared among the scenes.
+        video: Film so many episodes.
+        seed: With each episode's name, decides the agent's random choices.
+        stop: Whether a DD-PPO agent stops by itself, or by the rule that IPK uses.
+        prior: For an agent whose prior is a function, that FILE.py:FUNCTION.
+        env: A gymnasium id.
+        backend: The simulator.
+        num_envs: Episodes played at once.
+        device: cpu, cuda or cuda:N.
+        threads: 0 uses every core.
+    """
+
+    episodes: str = "houses:val"
+    scenes: str = "data/scene_datasets"
+    only_scenes: list[str] | None = None
+    count: int | None = None
+    video: int = 0
+    seed: int = 0
+    stop: Stop = "own"
+    prior: str | None = None
+    env: str = POINTNAV
+    backend: Backend = "builtin"
+    num_envs: int = 32
+    device: str = "cpu"
+    threads: int = 0
+    task: Task = field(default_factory=Task)
+
+    def __post_init__(self) -> None:
+        require_positive(self, "num_envs", *["count"] * (self.count is not None))
+        if min(self.video, self.threads) < 0:
+            raise UsageError("The number of videos or threads cannot be negative.")
 
 
 # These change how a run is carried out or watched, not what it learns, so a resume may alter them.

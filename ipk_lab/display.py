@@ -10,6 +10,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 console = Console(markup=False, highlight=False, soft_wrap=True, emoji=False)
 
 
+def score_table(rows: list[dict[str, str]]) -> None:
+    """Never wrapped or cut, whatever the terminal's width."""
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=False)]
+    for line in lines:
+        console.print("  ".join(map(str.ljust, line, widths)).rstrip())
+    console.print("Brackets hold 95 % intervals.")
+
+
 @contextmanager
 def progress_bar(title: str, total: int, done: int = 0, shown: bool = True) -> Iterator[Any]:
     """Yields a function that takes `advance` or `completed`."""

@@ -101,7 +101,7 @@ class PointNavDomain:
 
     def snapshot(self, interaction: Interaction, row: int) -> Any:
         navigation = cast(PointNavVectorEnv, interaction.env).navigation
-        images = {
+        images: dict[str, Array] = {
             name: interaction.observation[name][row].copy() for name in self._config.task.sensors
         }
         return Snapshot(navigation.episodes[row], navigation.progress[row].copy(), images)

@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 
 
 def read_metrics(folder: Path) -> list[Metrics]:
-    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+    """Without a last line that is still being written."""
+    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().split("\n")[:-1]]
 
 
 def checkpoints(folder: Path) -> list[Path]:

@@ -15,9 +15,8 @@ from ipk.checkpoint import write_atomically
 from ipk.evaluation import evaluate
 from ipk.interaction import Interaction
 from ipk_lab.domain import Domain, Env, Row, Trials
+from ipk_lab.intervals import interval
 from ipk_lab.video import write_video
-
-RESAMPLES = 2000
 
 
 def play(
@@ -51,13 +50,6 @@ def play(
     return rows
 
 
-def interval(values: Sequence[float]) -> list[float]:
-    """The mean's 95 % bootstrap interval."""
-    random, sample = np.random.default_rng(0), np.array(values)
-    means = [random.choice(sample, len(sample)).mean() for _ in range(RESAMPLES)]
-    return np.percentile(means, [2.5, 97.5]).tolist()
-
-
 def means(rows: list[Row], names: Sequence[str]) -> Row:
     return {name: float(np.mean([row[name] for row in rows])) for name in names}
 
@@ -77,14 +69,21 @@ def summarise(domain: Domain, trials: Trials, rows: list[Row]) -> Row:
 
 
 def write_results(folder: Path, rows: list[Row], summary: Row) -> None:
-    table = io.StringIO()
-    writer = csv.writer(table)
-    writer.writerows([list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)])
-    write_atomically(folder / "episodes.csv", table.getvalue().encode())
+    write_table(folder / "episodes.csv", rows)
     write_atomically(folder / "summary.json", json.dumps(summary, indent=2).encode())
+
+
+def write_table(path: Path, rows: list[Row]) -> None:
+    table = io.StringIO()
+    writer = csv.DictWriter(
+        table, {name: None for row in rows for name in row}, lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
+    write_atomically(path, table.getvalue().encode())
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):  # a spreadsheet would run a name that looks like a formula
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-    return f"{value:.6g}"
+    return f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}"

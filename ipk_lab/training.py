@@ -3,9 +3,10 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,12 @@ from ipk.errors import require_finite
 from ipk.interaction import Interaction
 from ipk.randomness import key_of
 from ipk.team import Team
-from ipk_lab.agents import Record, find_agent, names_function, storable
+from ipk_lab.agents import Record, find_agent, names_function, steps_behind, stopping, storable
 from ipk_lab.config import Config
 from ipk_lab.display import console, progress_bar
 from ipk_lab.domain import domain_of
 from ipk_lab.learners import build_loop
-from ipk_lab.machine import choose_device, use_threads
+from ipk_lab.machine import choose_device, local_workers, use_threads
 from ipk_lab.options import as_plain
 from ipk_lab.run_folder import RunFolder, check_resumable, newest_checkpoint
 from ipk_lab.scoring import means, play
@@ -35,6 +36,11 @@ STOP_SIGNALS = [
 
 def train(config: Config, out: Path) -> None:
     """Exits with 128 + the signal's number, after saving, if a signal stops it."""
+    with local_workers(config.workers, partial(_train_rank, config, out)):
+        _train_rank(config, out)
+
+
+def _train_rank(config: Config, out: Path) -> None:
     device = choose_device(config.device)
     use_threads(config.threads)
     with ExitStack() as resources:
@@ -129,27 +135,25 @@ class _Training:
     def run(self, caught: list[int]) -> int:
         """Returns the signal that stopped it, or 0."""
         config, loop = self.config, self.loop
-        periods = [period for period in (config.log_every, config.curve.every) if period]
         if self._is_new and config.curve.every:
             self._log({}, with_curve=True, printed=False)
         saved_at, logged = time.monotonic(), (loop.steps, self.seconds)
+        lines_apart = max(1, config.steps // config.log_every // PRINTED_LINES)
         with progress_bar("training", config.steps, loop.steps, shown=self.team.leads) as show:
-            while (before := loop.steps) < config.steps:
+            while loop.steps < config.steps:
+                log_at = self._next(config.log_every)
+                print_at = self._next(config.log_every * lines_apart)
+                curve_at = self._next(config.curve.every, config.curve.also_at)
                 started = time.perf_counter()
-                loop.advance(
-                    min(config.steps, *((before // period + 1) * period for period in periods))
-                )
+                loop.advance(min(log_at, curve_at))
                 self.seconds += time.perf_counter() - started
                 show(completed=loop.steps)
 
                 is_last = loop.steps >= config.steps
-                log, curve, printed = (
-                    bool(period) and (is_last or before // period < loop.steps // period)
-                    for period in (config.log_every, config.curve.every, self._print_period())
-                )
-                if log or curve:
+                if loop.steps >= min(log_at, curve_at):
                     speed = (loop.steps - logged[0]) / (self.seconds - logged[1])
-                    self._log({"steps_per_second": speed}, curve, printed)
+                    with_curve = bool(config.curve.every) and loop.steps >= curve_at
+                    self._log({"steps_per_second": speed}, with_curve, loop.steps >= print_at)
                     logged = loop.steps, self.seconds
                 is_due = time.monotonic() - saved_at >= config.save_seconds
                 stopped_by, is_due = max(self.team.gather((max(caught, default=0), is_due)))
@@ -160,22 +164,24 @@ class _Training:
                     return stopped_by
         return 0
 
-    def _print_period(self) -> int:
-        return self.config.log_every * max(
-            1, self.config.steps // self.config.log_every // PRINTED_LINES
-        )
+    def _next(self, period: int, others: Sequence[int] = ()) -> int:
+        """The next multiple of `period`, one of `others`, or the last step, whichever is first."""
+        steps = self.loop.steps
+        multiple = [(steps // period + 1) * period] if period else []
+        return min([self.config.steps, *multiple, *(step for step in others if step > steps)])
 
     def _log(self, metrics: Metrics, with_curve: bool, printed: bool) -> None:
         tally = self.interaction.tally
         metrics = (
-            {"seconds": self.seconds}
+            {"total_steps": self.loop.steps + steps_behind(self.prior), "seconds": self.seconds}
             | metrics
             | tally.report(self.team.gather(dict(tally.totals))[1:])
         )
         if not self.folder:
             return
         if with_curve:
-            rows = play(self.loop.agent, self.domain, self._curve_env, self._curve_trials)
+            agent = stopping(self.loop.agent, self.config.curve.stop)
+            rows = play(agent, self.domain, self._curve_env, self._curve_trials)
             metrics |= {
                 f"eval/{name}": mean
                 for name, mean in means(rows, [*self.domain.headline, "return"]).items()
@@ -191,9 +197,8 @@ class _Training:
                 for name, share in sorted(metrics.items())
                 if name[:5] == "time/"
             )
-            console.print(
-                f"step {self.loop.steps:,}{scores}  {metrics['steps_per_second']:,.0f} steps/s ({shares})"
-            )
+            speed = f"{metrics['steps_per_second']:,.0f} steps/s"
+            console.print(f"step {self.loop.steps:,}{scores}  {speed} ({shares})")
 
     def _save(self) -> None:
         ranks = self.team.gather(self.interaction.state_dict())

@@ -50,7 +50,7 @@ class Step(NamedTuple):
 
 
 class ActorCritic(nn.Module):
-    """The encoder's `sense` has no weights, so a rollout keeps its result in place of the images."""
+    """The encoder's `sense` has no weights, so a rollout keeps its result, not the images."""
 
     def __init__(self, task: Task, config: NetworkConfig) -> None:
         super().__init__()

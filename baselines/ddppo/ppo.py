@@ -90,7 +90,8 @@ class PPO:
         self.agent, self.network, self.config = agent, agent.network, config
         self._team, self._seed = team, seed
         self._device = self.network.actor.weight.device
-        matrices, rest = [], []
+        matrices: list[nn.Parameter] = []
+        rest: list[nn.Parameter] = []
         for weight in self.network.parameters():
             is_hidden = weight.ndim > 1 and min(weight.flatten(1).shape) >= SMALLEST_MUON_MATRIX
             (matrices if is_hidden and config.optimiser == "muon" else rest).append(weight)
@@ -145,8 +146,8 @@ class PPO:
             ):
                 batch = {name: values[:, envs] for name, values in rollout.items()}
                 seen = {name: values[:, envs] for name, values in sensed.items()}
-                outputs = self.network(seen, self._first_memory[envs], batch["start"])
-                loss, report = self.loss(*outputs, batch, config.entropy_weight * share)
+                logits, values = self.network(seen, self._first_memory[envs], batch["start"])
+                loss, report = self.loss(logits, values, batch, config.entropy_weight * share)
                 reports.append(report | {"gradient_norm": self._descend(loss)})
         self.network.encoder.adapt(sensed, self._team)
         return {

@@ -57,14 +57,14 @@ def action_error(steps: Transitions) -> Tensor:
 
 
 class Navigator:
-    """It stops by the stop rule, and on Habitat's four actions draws one for each learner's action."""
+    """It stops by the stop rule, and on Habitat's four actions draws one by the learner's."""
 
     def __init__(self, task: Task, config: NavigatorConfig) -> None:
         if "depth" not in task.sensors:
             raise UsageError("SAC, MBPO and IPK take their range scan from the depth sensor.")
         self.task = task
         self._scan = RangeScan(task, config.rays, [(STEP_HEIGHT, task.agent_height)])
-        self._step_size = np.float32([task.forward_step, np.radians(task.turn_angle)])
+        self._step_size = np.array([task.forward_step, np.radians(task.turn_angle)], np.float32)
         is_drawn = task.actions == "discrete" and config.store_drawn
         lottery = Lottery(torch.from_numpy(MOVES), draw_probabilities) if is_drawn else None
         self.problem = Problem(

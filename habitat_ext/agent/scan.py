@@ -43,7 +43,7 @@ class RangeScan(nn.Module):
         self.register_buffer("rise", sin + upwards * cos, persistent=False)
 
     def metres(self, depth: Tensor) -> Tensor:
-        """A depth observation as (count, rows, rays), with pixels that hit nothing at the far end."""
+        """Depth as (count, rows, rays), with pixels that hit nothing at the far end."""
         depth = depth[:, :: self.stride[0], :: self.stride[1], 0]
         depth = depth + (1 - depth.sign())
         if depth.shape[2] == 2 * self.rays:  # several times faster than pooling

@@ -1,4 +1,4 @@
-"""The stop rule. It reads the goal sensor, which is horizontal, so it can fire on the wrong floor."""
+"""The stop rule. The goal sensor is horizontal, so the rule can fire on the wrong floor."""
 
 import numpy as np
 

@@ -26,7 +26,7 @@ def build_house(random: np.random.Generator) -> Solids:
         Solids([random_texture(random) for _ in range(TEXTURES)]),
         random,
         room_height=random.uniform(2.4, 3.0),
-        # The navmesh's grid starts at the slab's underside, so this varies the camera's true height.
+        # The navmesh's grid starts at the slab's underside, so the camera's true height varies.
         slab=random.uniform(0.05, 0.25),
     )
     has_ceiling = random.random() < CEILING_CHANCE

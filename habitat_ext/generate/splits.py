@@ -12,7 +12,7 @@ EVALUATION_SIZE = 50, 20
 
 @dataclass(frozen=True)
 class HouseSplit:
-    """A house follows from the seed, its split's name and its number, so no two splits share one."""
+    """A house follows from the seed, its split's name and its number, so splits share none."""
 
     root: Path
     name: str

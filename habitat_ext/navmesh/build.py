@@ -40,7 +40,7 @@ def build_navmesh(triangles: NDArray[np.float32], settings: NavMeshSettings) -> 
         corner_ids[index, : len(polygon)] = [vertex for _, _, vertex in polygon]
         neighbours[index, : len(polygon)] = [owner.get((b, a), WALL) for a, b in _edges(polygon)]
     sides = np.array([len(polygon) for polygon in polygons])
-    cell = np.float32([settings.cell_size, settings.cell_height, settings.cell_size])
+    cell = settings.cell
     corners = origin + vertices[corner_ids].astype(np.float32) * cell
     fans = corners[:, [(0, i, i + 1) for i in range(1, MAX_CORNERS - 1)]]
     used = np.arange(MAX_CORNERS - 2) < sides[:, None] - 2

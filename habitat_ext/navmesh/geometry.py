@@ -11,7 +11,7 @@ from habitat_ext.kernels import inner_kernel
 from habitat_ext.navmesh.mesh import Polygon
 
 Point = tuple[Any, Any, Any]
-ZERO, HALF, ONE, FAR = np.float32([0.0, 0.5, 1.0, np.inf])
+ZERO, HALF, ONE, FAR = map(np.float32, (0.0, 0.5, 1.0, np.inf))
 
 
 @inner_kernel

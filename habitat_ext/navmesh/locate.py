@@ -18,7 +18,7 @@ from habitat_ext.navmesh.geometry import (
 from habitat_ext.navmesh.mesh import NavMesh, Polygon
 
 NOWHERE = -1
-REACH_ACROSS, REACH_UP = np.float32([2.0, 4.0])
+REACH_ACROSS, REACH_UP = np.float32(2), np.float32(4)
 
 
 @inner_kernel

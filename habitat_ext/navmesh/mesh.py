@@ -40,6 +40,10 @@ class NavMeshSettings:
     max_slope: float = 45.0
     min_island_cells: float = 20.0  # side of the smallest square that is kept
 
+    @property
+    def cell(self) -> NDArray[np.float32]:
+        return np.array([self.cell_size, self.cell_height, self.cell_size], np.float32)
+
 
 class NavMesh(NamedTuple):
     polygons: NDArray[np.void]

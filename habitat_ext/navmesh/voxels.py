@@ -30,7 +30,7 @@ class Cells(NamedTuple):
 def standable_cells(triangles: NDArray[np.float32], settings: NavMeshSettings) -> tuple[Cells, Any]:
     """The cells, and the world position of the grid's corner."""
     origin = triangles.min((0, 1))
-    cell = np.float32([settings.cell_size, settings.cell_height, settings.cell_size])
+    cell = settings.cell
     width, levels, depth = ((triangles.max((0, 1)) - origin) / cell + 0.5).astype(int).tolist()
     if width * depth > MAX_COLUMNS or levels >= SKY:
         size = " x ".join(f"{side:,.0f}" for side in (width, levels, depth) * cell)
@@ -187,7 +187,7 @@ def _find_cells(columns: Any, spans: Any, headroom: int, climb: int) -> tuple[An
 
 
 def _clearance(links: NDArray[np.int32], radius: int) -> NDArray[np.int32]:
-    """Distance to the nearest rim cell, up to `radius` steps away: 2 a straight step, 3 a diagonal."""
+    """Distance to the nearest rim cell within `radius` steps: 2 a straight step, 3 a diagonal."""
     straight = np.append(
         links.T, np.full((4, 1), -1), axis=1
     )  # index -1 is a cell that leads nowhere

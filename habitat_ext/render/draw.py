@@ -107,10 +107,8 @@ def _load_points(array: Any, index: int) -> Vector:
 
 @inner_kernel
 def _area(seen: Footprint, index: int) -> Rectangle:
-    left, right = np.int64(lane(seen.left, index)), np.int64(lane(seen.right, index))
-    return Rectangle(
-        left, right, np.int64(lane(seen.top, index)), np.int64(lane(seen.bottom, index))
-    )
+    left, right = int(lane(seen.left, index)), int(lane(seen.right, index))
+    return Rectangle(left, right, int(lane(seen.top, index)), int(lane(seen.bottom, index)))
 
 
 @inner_kernel

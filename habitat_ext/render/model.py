@@ -1,4 +1,4 @@
-"""A mesh laid out for drawing: a tree over its triangles, their surfaces, and mipmapped textures."""
+"""A mesh laid out for drawing: a tree over its triangles, their surfaces, and mipmaps."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from habitat_ext.mesh_file import Mesh
 from habitat_ext.render.lanes import WIDTH
 from habitat_ext.render.tree import NODE, build_tree
 
-MAX_TEXTURE_SIDE = 2048  # larger textures are scaled down
+# Textures are scaled down until each, and all of a scene's together, are within these limits.
+MAX_TEXTURE_SIDE, MAX_TEXELS = 2048, 2**27
 
 SURFACE = np.dtype(
     [("uv", "f4", (2, 3)), ("tint", "u1", (3, 3)), ("tinted", "?"), ("texture", "i4")], align=True
@@ -45,19 +46,28 @@ def build_model(mesh: Mesh) -> Model:
 
     textures = np.zeros(len(mesh.textures), TEXTURE)
     texels, start = [], 0
+    longest = _longest_side([image.size for image in mesh.textures])
     for index, image in enumerate(mesh.textures):
-        logs = [round(math.log2(min(side, MAX_TEXTURE_SIDE))) for side in image.size]
+        logs = [round(math.log2(min(side, longest))) for side in image.size]
         texels.append(_mipmap(np.asarray(image.convert("RGBA")), *logs))
+        image.close()  # or every texture would stay in memory at its full size
         textures[index] = start, *logs, len(texels[-1])
         start += len(texels[-1])
     return Model(nodes, np.ascontiguousarray(leaves), surfaces, textures, np.concatenate(texels))
 
 
+def _longest_side(sizes: list[tuple[int, int]]) -> int:
+    longest = MAX_TEXTURE_SIDE
+    while sum(min(w, longest) * min(h, longest) for w, h in sizes) > MAX_TEXELS:
+        longest //= 2
+    return longest
+
+
 def _mipmap(image: NDArray[np.uint8], log_width: int, log_height: int) -> NDArray[np.int32]:
     levels = [image]
     for level in range(min(log_width, log_height) + 1):
-        size = 1 << log_width - level, 1 << log_height - level
-        levels.append(np.asarray(cv2.resize(levels[-1], size, interpolation=cv2.INTER_AREA)))
+        sides = 1 << log_width - level, 1 << log_height - level
+        levels.append(np.asarray(cv2.resize(levels[-1], sides, interpolation=cv2.INTER_AREA)))
     texels = np.concatenate([level.view(np.int32).ravel() for level in levels[1:]])
     # Padding to the sum of the whole series makes `size - (size >> 2 * level)` a level's offset.
     size = sum(1 << log for log in range(log_width + log_height, -1, -2))

@@ -17,7 +17,7 @@ NODE = np.dtype(
         ("children", "i4", WIDTH),  # a node's index, ~index of a leaf, or 0 for none
     ]
 )
-_EMPTY_BOX = (*np.float32([np.inf] * 3), *np.float32([-np.inf] * 3))
+_EMPTY_BOX = (np.float32(np.inf),) * 3 + (np.float32(-np.inf),) * 3
 
 
 def build_tree(triangles: NDArray[np.float32]) -> tuple[NDArray[np.void], NDArray[np.int32]]:

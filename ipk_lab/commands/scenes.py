@@ -24,7 +24,7 @@ EPISODES_FOR_A_MESH = 100
 def run(arguments: list[str]) -> None:
     parser = ArgumentParser(
         "ipk scenes",
-        description="Generate houses and their episodes in Habitat's layout, or episodes for your meshes.",
+        description="Generate houses in Habitat's layout, or episodes for your own meshes.",
     )
     parser.add_argument(
         "meshes",
@@ -48,7 +48,7 @@ def run(arguments: list[str]) -> None:
             metavar="N",
             help=f"{split} houses ({houses})",
         )
-    usual = f"{TRAIN_SIZE[1]} in a train house, {EVALUATION_SIZE[1]} in another, {EPISODES_FOR_A_MESH} in a mesh"
+    usual = f"train {TRAIN_SIZE[1]}, others {EVALUATION_SIZE[1]}, meshes {EPISODES_FOR_A_MESH}"
     parser.add_argument(
         "--episodes", type=_count, metavar="N", help=f"episodes in each scene ({usual})"
     )
@@ -106,9 +106,8 @@ def _houses(splits: list[HouseSplit]) -> None:
                 for _ in pool.map(partial(write_house, split), range(split.houses)):
                     show(advance=1)
             write_episodes(split.episode_file, [])
-            console.print(
-                f"{split.houses} {split.name} houses: --episodes {split.episode_file} --scenes {split.scenes}"
-            )
+            flags = f"--episodes {split.episode_file} --scenes {split.scenes}"
+            console.print(f"{split.houses} {split.name} houses: {flags}")
 
 
 def _episodes_for(meshes: list[Path], out: Path, count: int, body: Task, seed: int) -> None:

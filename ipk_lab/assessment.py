@@ -1,0 +1,57 @@
+"""A whole evaluation, from an agent's record to its result files."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from habitat_ext.task import Task
+from ipk.errors import UsageError
+from ipk_lab.agents import Record, build_agent, find_agent, steps_behind, stopping, stored_config
+from ipk_lab.config import Config, EvalConfig
+from ipk_lab.display import progress_bar
+from ipk_lab.domain import Row, domain_of
+from ipk_lab.machine import choose_device, use_threads
+from ipk_lab.options import as_plain, flatten, parse
+from ipk_lab.scoring import play, summarise, write_results
+
+UNTRAINED_RESOLUTION = 64
+
+
+def settings_for(
+    record: Record, values: dict[str, Any], flags: list[str] | None = None, usage: str = ""
+) -> EvalConfig:
+    """Whatever is not given is as the agent was trained."""
+    defaults = EvalConfig(task=Task(UNTRAINED_RESOLUTION))
+    if "config" in record:
+        trained = stored_config(record)
+        defaults = EvalConfig(env=trained.env, task=trained.task)
+    return parse(EvalConfig, dict(flatten(as_plain(defaults))) | values, flags, usage)
+
+
+def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
+    device = choose_device(settings.device)
+    use_threads(settings.threads)
+    if settings.prior:
+        if "weights" in (record.get("prior") or {"weights": None}):
+            raise UsageError("--prior is only for an agent whose prior in training was a function.")
+        record = record | {"prior": find_agent(settings.prior)}
+    shared = "env", "episodes", "scenes", "only_scenes", "backend", "task"
+    config = Config(learner="sac", **{name: getattr(settings, name) for name in shared})
+    domain = domain_of(config)
+    count = min(settings.num_envs, settings.count or settings.num_envs)
+    with closing(domain.make_env(count, for_evaluation=True)) as env:
+        agent = stopping(build_agent(record, config, env, device), settings.stop)
+        trials = domain.trials(env, settings.count, settings.seed)
+        out.mkdir(parents=True, exist_ok=True)
+        with progress_bar("evaluating", len(trials.seeds)) as show:
+            rows = play(
+                agent, domain, env, trials, settings.video, out / "videos", lambda: show(advance=1)
+            )
+    summary = summarise(domain, trials, rows) | {
+        "agent": record["name"],
+        "training_steps": steps_behind(record),
+        "seed": settings.seed,
+        "stop": settings.stop,
+    }
+    write_results(out, rows, summary)
+    return summary

@@ -1,0 +1,1 @@
+"""Studies: several arms and seeds, run side by side and reported together."""

@@ -1,0 +1,61 @@
+"""Learning curves, as figures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from ipk_lab.studies.results import Arms, curve
+
+CLOCKS = {
+    "steps": "further steps",
+    "total_steps": "total steps, the prior's included",
+    "seconds": "seconds of training",
+}
+LABELS = {
+    "eval/spl": "SPL",
+    "eval/success": "success",
+    "eval/return": "return",
+    "train/spl": "SPL while training",
+    "train/success": "success while training",
+    "train/return": "return while training",
+    "train/collided": "share of steps with a collision",
+    "ipk/trust": "trust in the prior",
+    "ipk/gain": "Kalman gain: the prior's weight",
+}
+
+
+def logged(arms: Arms, metrics: Sequence[str]) -> list[str]:
+    names = {name for runs in arms.values() for run in runs for line in run.log for name in line}
+    return [metric for metric in metrics if metric in names]
+
+
+@rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
+def draw_curves(arms: Arms, panels: Sequence[tuple[str, str]]) -> Figure:
+    """A panel for each metric and clock. Bands are 95 % intervals over seeds."""
+    figure = Figure((max(6.0, 4.2 * len(panels)), 3.9), layout="constrained")
+    handles: dict[str, Any] = {}
+    for axes, (metric, clock) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+    ):
+        for index, (arm, runs) in enumerate(arms.items()):
+            if points := curve(runs, metric):
+                x, mean, low, high = (
+                    [point[name] for point in points] for name in (clock, "mean", "low", "high")
+                )
+                style = {"color": f"C{index % 10}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
+                (handles[arm],) = axes.plot(x, mean, marker="." * (len(x) < 20), **style)
+                axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+        axes.set(xlabel=CLOCKS[clock], ylabel=LABELS[metric])
+        shortest = min(line.get_xdata()[-1] for line in axes.lines)
+        if clock == "steps" and axes.get_xlim()[1] > 4 * shortest > 0:  # or short arms would vanish
+            axes.set_xscale("symlog", linthresh=shortest, linscale=1.5)
+            axes.set_xlim(left=0)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.grid(alpha=0.25)
+    figure.legend(
+        handles.values(), handles.keys(), loc="outside upper center", ncols=5, frameon=False
+    )
+    return figure

@@ -7,6 +7,7 @@ from habitat_ext.agent.motion import LAST_GOAL, LAST_MOTION, no_motion, slip
 from habitat_ext.agent.primitives import PrimitiveAgent
 from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan
 from habitat_ext.agent.stopping import has_arrived
+from habitat_ext.agent.surroundings import from_scan
 from habitat_ext.task import GOAL, Primitive, Task
 from ipk.agent import Array, Observation, State
 from ipk.errors import UsageError
@@ -30,7 +31,6 @@ class AvoidanceRule(PrimitiveAgent):
         if "depth" not in task.sensors:
             raise UsageError("The rule needs the depth sensor.")
         self._scan = RangeScan(task, RAYS, [(STEP_HEIGHT, task.agent_height)])
-        self._slopes = np.tan(np.radians(task.hfov) / 2) * (1 - (2 * np.arange(RAYS) + 1) / RAYS)
         most_turns = max(1, int((task.hfov / 2 - 10) / task.turn_angle))
         self._headings = np.radians(task.turn_angle) * np.arange(-most_turns, most_turns + 1)
 
@@ -41,12 +41,11 @@ class AvoidanceRule(PrimitiveAgent):
 
     def _free_distances(self, depth: Array) -> Array:
         """How far the body could walk along each candidate heading."""
-        near = self._scan(self._scan.metres(torch.from_numpy(depth))).numpy()
-        ahead = 1 / near.clip(1e-3) - 1
-        cos, sin = np.cos(self._headings)[:, None], np.sin(self._headings)[:, None]
-        along, across = ahead * (cos + self._slopes * sin), ahead * (self._slopes * cos - sin)
-        in_the_way = abs(across) < self.task.agent_radius + CLEARANCE
-        return np.where(in_the_way, along, np.inf).min(2) - self.task.agent_radius
+        near = self._scan(self._scan.metres(torch.from_numpy(depth)))[:, 0]
+        free = from_scan(near, self._scan.slopes).free_distances(
+            torch.from_numpy(self._headings), self.task.agent_radius + CLEARANCE
+        )
+        return free.numpy() - self.task.agent_radius
 
     def preferences(self, observation: Observation, state: State) -> tuple[Array, State]:
         task = self.task

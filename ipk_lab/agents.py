@@ -23,12 +23,14 @@ from ipk.policies import FusedPolicy, GaussianPolicy
 from ipk.prior import AgentPrior, ControllerAgent, WithPrior
 from ipk_lab.config import POINTNAV, Config, Stop
 from ipk_lab.domain import Env, domain_of
-from ipk_lab.options import parse, suggestion
+from ipk_lab.options import flatten, parse, suggestion
 from ipk_lab.presets import shipped_agents
 
 Record = dict[str, Any]
 AGENT_FILE = "agent.safetensors"
 NAMED = ("rule", "oracle")
+_DESIGN = "learner", "env", "prior", "task."
+_OFF_POLICY_DESIGN = "navigator.", "sac.hidden", "ipk.floor"
 _SENSOR_SETTINGS = "image_size", "hfov", "camera_height", "camera_tilt", "min_depth", "max_depth"
 
 
@@ -81,7 +83,10 @@ def steps_behind(record: Record | None) -> int:
 
 
 def stored_config(record: Record) -> Config:
-    return parse(Config, record["config"])
+    """The settings that shape a trained agent. Those that only shaped its training are left out."""
+    values = dict(flatten(record["config"]))
+    design = _DESIGN + (("network.",) if values["learner"] == "ddppo" else _OFF_POLICY_DESIGN)
+    return parse(Config, {name: value for name, value in values.items() if name.startswith(design)})
 
 
 def build_agent(record: Record, config: Config, env: Env, device: torch.device) -> Agent:

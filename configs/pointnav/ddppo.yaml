@@ -1,6 +1,6 @@
 # DD-PPO with the compact RGB-D network, for a CPU.
 learner: ddppo
-steps: 12_000_000
+steps: 15_000_000
 workers: 2
 num_envs: 64
 scene_steps: 1000
@@ -10,8 +10,8 @@ task:
 ppo:
   rollout_steps: 32
   optimiser: muon
-  learning_rate: 4.0e-3
-  decay_steps: 12_000_000
+  learning_rate: 2.0e-3
+  decay_steps: 15_000_000
   gae_lambda: 0.9
   clip_value: false
   max_gradient_norm: 0.5

@@ -26,15 +26,20 @@ def executed(task: Task, observation: Observation, primitives: Array, actions: A
     return {LAST_PRIMITIVE: primitives + 1, LAST_MOTION: motion, LAST_GOAL: observation[GOAL]}
 
 
+def displacement(goal: Tensor, last_goal: Tensor, last_motion: Tensor) -> Tensor:
+    """The metres ahead and to the left that the last step really made, before its turn."""
+    metres, radians = last_motion.unbind(1)
+    now = cartesian(goal[:, 0], goal[:, 1] + radians)
+    return (cartesian(last_goal[:, 0], last_goal[:, 1]) - now) * metres.sign()[:, None]
+
+
 def slip(goal: Tensor, last_goal: Tensor, last_motion: Tensor) -> Tensor:
     """How far the agent fell short of its last step, and how far it slid to the left, in metres.
 
     It is zero unless the agent hit something, and at an episode's start.
     """
-    metres, radians = last_motion.unbind(1)
-    now = _cartesian(goal[:, 0], goal[:, 1] + radians)
-    moved = _cartesian(last_goal[:, 0], last_goal[:, 1]) - now
-    return torch.stack([metres - moved[:, 0], moved[:, 1]], 1) * metres.sign()[:, None]
+    ahead, left = displacement(goal, last_goal, last_motion).unbind(1)
+    return torch.stack([last_motion[:, 0] - ahead, left], 1)
 
 
 def goal_features(goal: Tensor, success_distance: float) -> Tensor:
@@ -47,5 +52,5 @@ def goal_features(goal: Tensor, success_distance: float) -> Tensor:
     )
 
 
-def _cartesian(distance: Tensor, bearing: Tensor) -> Tensor:
-    return torch.stack([distance * bearing.cos(), distance * bearing.sin()], 1)
+def cartesian(distance: Tensor, bearing: Tensor) -> Tensor:
+    return torch.stack([distance * bearing.cos(), distance * bearing.sin()], -1)

@@ -9,23 +9,33 @@ from torch import Tensor
 from habitat_ext.agent.motion import (
     LAST_GOAL,
     LAST_MOTION,
+    displacement,
     executed,
     goal_features,
     no_motion,
     slip,
 )
 from habitat_ext.agent.primitives import MOVES, draw_probabilities
-from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan
+from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan, nearness
 from habitat_ext.agent.stopping import has_arrived
+from habitat_ext.agent.surroundings import SECTORS, Obstacles, from_scan, nearest_by_sector
 from habitat_ext.task import AS_CONTINUOUS, GOAL, Primitive, Task
 from ipk.agent import Array, Observation, State
-from ipk.errors import UsageError, require_positive
+from ipk.errors import UsageError
 from ipk.problem import Lottery, Problem
 from ipk.randomness import Streams
 from ipk.replay import Transitions
 
-# The vector: goal features (6), slip (2), last motion (2), then the scan.
-_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 10
+RAYS = 32
+# The learner is told how far it could walk in these directions, in degrees to either side.
+FROM_HEADING = 10, 20, 30, 45, 60, 80, 100, 125, 155
+FROM_GOAL = 20, 45, 90
+BUMP = 0.02  # metres of slip that mean a collision
+TRACE_RATES = 0.15, 0.05  # of the running means of its turns, and of its progress
+OBSTACLES, TRACES = "obstacles", "traces"
+
+# The vector: goal features (6), slip (2), last motion (2), traces (2), then the free distances.
+_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 12
 
 
 @dataclass(frozen=True)
@@ -33,16 +43,10 @@ class NavigatorConfig:
     """How SAC, MBPO and IPK see PointNav.
 
     Args:
-        rays: Directions in the range scan.
-        store_drawn: On Habitat's four actions, learn from the primitive that was drawn rather
-            than from the continuous action that set its odds.
+        memory: Whether obstacles that have left the view, and recent motion, are remembered.
     """
 
-    rays: int = 16
-    store_drawn: bool = True
-
-    def __post_init__(self) -> None:
-        require_positive(self, "rays")
+    memory: bool = True
 
 
 def goal_potential(vectors: Tensor) -> Tensor:
@@ -56,54 +60,77 @@ def action_error(steps: Transitions) -> Tensor:
     return torch.stack([-short, sideways / 2], 1)
 
 
+def _to_either_side(degrees: tuple[int, ...]) -> Tensor:
+    return torch.tensor([*degrees[::-1], 0, *(-angle for angle in degrees)]).float().deg2rad()
+
+
 class Navigator:
     """It stops by the stop rule, and on Habitat's four actions draws one by the learner's."""
 
     def __init__(self, task: Task, config: NavigatorConfig) -> None:
         if "depth" not in task.sensors:
             raise UsageError("SAC, MBPO and IPK take their range scan from the depth sensor.")
-        self.task = task
-        self._scan = RangeScan(task, config.rays, [(STEP_HEIGHT, task.agent_height)])
-        self._step_size = np.array([task.forward_step, np.radians(task.turn_angle)], np.float32)
-        is_drawn = task.actions == "discrete" and config.store_drawn
+        self.task, self._remembers = task, config.memory
+        self._scan = RangeScan(task, RAYS, [(STEP_HEIGHT, task.agent_height)])
+        self._step_size = torch.tensor([task.forward_step, np.radians(task.turn_angle)]).float()
+        self._from_heading, self._from_goal = map(_to_either_side, (FROM_HEADING, FROM_GOAL))
+        is_drawn = task.actions == "discrete"
         lottery = Lottery(torch.from_numpy(MOVES), draw_probabilities) if is_drawn else None
-        self.problem = Problem(
-            _BEFORE_SCAN + config.rays, 2, "success", action_error, goal_potential, lottery
-        )
+        size = _BEFORE_SCAN + len(self._from_heading) + len(self._from_goal)
+        self.problem = Problem(size, 2, "success", action_error, goal_potential, lottery)
 
     def initial_state(self, count: int) -> State:
-        return no_motion(count)
+        return no_motion(count) | {
+            OBSTACLES: np.zeros((count, 2, SECTORS), np.float32),
+            TRACES: np.zeros((count, 2), np.float32),
+        }
 
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        goal, depth = torch.from_numpy(observation[GOAL]), torch.from_numpy(observation["depth"])
-        slipped = slip(
-            goal, torch.from_numpy(state[LAST_GOAL]), torch.from_numpy(state[LAST_MOTION])
+        goal, last_goal, motion, traces = map(
+            torch.from_numpy,
+            (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION], state[TRACES]),
         )
+        slipped = slip(goal, last_goal, motion)
+        scan = self._scan(self._scan.metres(torch.from_numpy(observation["depth"])))[:, 0]
+        obstacles = from_scan(scan, self._scan.slopes)
+        if self._remembers:
+            known = Obstacles(*torch.from_numpy(state[OBSTACLES]).unbind(1))
+            known = known.after(displacement(goal, last_goal, motion), motion[:, 1])
+            obstacles = nearest_by_sector(obstacles, known, self._bumped_into(slipped, motion))
+            progress = (last_goal[:, 0] - goal[:, 0]) * motion[:, 0].sign()
+            recent = torch.stack([motion[:, 1], progress], 1) / self._step_size.flip(0)
+            traces = traces.lerp(2 * recent, torch.tensor(TRACE_RATES))
+            state = state | {OBSTACLES: torch.stack(obstacles, 1).numpy(), TRACES: traces.numpy()}
+
+        headings = self._from_heading.expand(len(goal), -1), goal[:, 1:] + self._from_goal
+        free = obstacles.free_distances(torch.cat(headings, 1), self.task.agent_radius)
         parts = (
-            goal_features(goal, self.task.success_distance).numpy(),
-            slipped.numpy() * (2 / self.task.forward_step),
-            state[LAST_MOTION] / self._step_size,
-            3 * self._scan(self._scan.metres(depth))[:, 0].numpy() - 1,
+            goal_features(goal, self.task.success_distance),
+            slipped * (2 / self.task.forward_step),
+            motion / self._step_size,
+            traces,
+            3 * nearness(free) - 1,
         )
-        return np.concatenate(parts, 1), state
+        return torch.cat(parts, 1).numpy(), state
+
+    def _bumped_into(self, slipped: Tensor, motion: Tensor) -> Obstacles:
+        """What stopped the last move lies in the direction in which the move fell short."""
+        short, sideways = slipped[:, None].unbind(2)
+        near = (slipped.norm(dim=1, keepdim=True) > BUMP) / (1 + self.task.agent_radius)
+        return Obstacles(near, (-sideways).atan2(short) - motion[:, 1:])
 
     def actuate(
         self, action: Array, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        odds, arrived = (
-            draw_probabilities(torch.from_numpy(action)).numpy(),
-            has_arrived(self.task, observation),
-        )
+        odds = draw_probabilities(torch.from_numpy(action)).numpy()
+        arrived = has_arrived(self.task, observation)
         is_discrete = self.task.actions == "discrete"
         moves = random.choose(odds) if is_discrete else odds.argmax(1)
         primitives = np.where(arrived, Primitive.STOP, moves + Primitive.FORWARD)
-        actions = (
-            primitives
-            if is_discrete
-            else np.column_stack([action, np.where(arrived, 1, -1).astype(np.float32)])
-        )
+        stop = np.where(arrived, 1, -1).astype(np.float32)
+        actions = primitives if is_discrete else np.column_stack([action, stop])
         return actions, state | executed(self.task, observation, primitives, actions)
 
     def normalise(self, env_action: Array) -> Array:

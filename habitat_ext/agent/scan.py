@@ -25,6 +25,7 @@ class RangeScan(nn.Module):
 
     advance: Tensor
     rise: Tensor
+    slopes: Tensor  # of each ray: metres to the left for a metre ahead
 
     def __init__(self, task: Task, rays: int, bands: list[tuple[float, float]]) -> None:
         super().__init__()
@@ -41,6 +42,8 @@ class RangeScan(nn.Module):
         # How far ahead and how far up each row's ray goes for a metre of depth.
         self.register_buffer("advance", (cos - upwards * sin).clamp(min=0), persistent=False)
         self.register_buffer("rise", sin + upwards * cos, persistent=False)
+        slopes = width / 2 / task.focal_length * (1 - (2 * torch.arange(rays) + 1) / rays)
+        self.register_buffer("slopes", slopes, persistent=False)
 
     def metres(self, depth: Tensor) -> Tensor:
         """Depth as (count, rows, rays), with pixels that hit nothing at the far end."""

@@ -1,0 +1,72 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+from ipk_lab.presets import shipped_names
+from ipk_lab.studies.plan import Overrides, read_study
+
+STUDY = """
+seeds: [0, 1]
+training:
+  episodes: houses:train:2
+  steps: 128
+  num_envs: 4
+  curve: {every: 64, count: 2, episodes: "houses:val:1"}
+  task: {max_steps: 20}
+evaluation: {episodes: "houses:val:1", count: 3, video: 1}
+arms:
+  prior: {extends: pointnav/ddppo, workers: 1, seeds: [7]}
+  IPK: {extends: pointnav/ipk, prior: prior, sac: {initial_steps: 120}}
+  broken: {agent: missing, seeds: [0]}
+  after broken: {agent: broken, seeds: [0]}
+"""
+
+
+@pytest.mark.parametrize("name", shipped_names("study"))
+def test_every_shipped_study_is_valid(name):
+    assert len(read_study(name, Path("out"), Overrides())) > 1
+
+
+def test_seeds_take_the_priors_in_turn_and_flags_reach_every_arm(tmp_path):
+    (path := tmp_path / "study.yaml").write_text(STUDY.replace("[7]", "[7, 8]"))
+    overrides = Overrides([0, 1, 2], {"training": ["--steps", "1e3"]})
+    jobs = [job for job in read_study(str(path), Path("out"), overrides) if job.config]
+    assert [Path(job.config.prior).name for job in jobs[2:]] == ["seed_7", "seed_8", "seed_7"]
+    assert {job.config.steps for job in jobs} == {1000}
+
+
+def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):
+    Path("study.yaml").write_text(STUDY)
+    failure = ipk("ablate study.yaml --out <b>", fails=True)
+    assert "2 of 5 jobs failed" in failure
+    assert "There is no agent missing" in failure
+    results = list(csv.DictReader(Path("<b>/results.csv").read_text().splitlines()))
+    assert [(row["arm"], row["seeds"], row["total_steps"]) for row in results] == [
+        ("prior", "1", "128"),
+        ("IPK", "2", "256"),
+    ]
+    page = Path("<b>/report.html").read_text()
+    assert "<b>" not in page
+    assert page.count("data:video/mp4") == 2
+
+    Path("study.yaml").write_text(STUDY.split("  broken")[0])
+    assert "started" not in ipk("ablate study.yaml --out <b>")
+    assert "learning_spl.png" in ipk("report <b>/IPK/seed_0")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("arm: {}", "Did you mean arms?"),
+        ("arms: {../up: {agent: rule}}", "Its name must be"),
+        ("arms: {a: {extends: gym/sac, stpes: 3}}", "Did you mean steps?"),
+        ("arms: {a: {agent: rule, evaluation: {cont: 3}}}", "Did you mean count?"),
+        ("arms: {a: {agent: 'own.py:act'}}", "cannot run code"),
+        ("seeds: 3\narms: {a: {agent: rule}}", "like [0, 1, 2]"),
+    ],
+)
+def test_a_wrong_study_is_refused_before_any_work(ipk, text, message):
+    Path("study.yaml").write_text(text)
+    assert message in ipk("ablate study.yaml --out out", fails=True)
+    assert not Path("out").exists()

@@ -40,7 +40,7 @@ class BuiltinSimulator:
         )
         self._open_navmesh = lru_cache(RECENT_SCENES)(for_body)
         self._open_model = cached(LRUCache(RECENT_MODEL_BYTES, _weight))(self._checked_model)
-        self._agents = agents
+        self._agents = self.scenes_at_once = agents
         self._navmesh_slots: Any = None
         self._model_slots: Any = None
         self._undrawn: dict[int, Path] = {}  # a model is opened only when it has to be drawn

@@ -17,6 +17,8 @@ Backend = Literal["builtin", "habitat"]
 class Simulator(Protocol):
     """Several agents, each alone in a scene. The caller keeps their poses."""
 
+    scenes_at_once: int  # how many the agents should be spread over
+
     def enter(self, agent: int, mesh: Path) -> None: ...
 
     def walk(self, agents: Agents, starts: Points, targets: Points) -> Points:
@@ -31,7 +33,7 @@ class Simulator(Protocol):
     def close(self) -> None: ...
 
 
-def make_simulator(backend: Backend, task: Task, agents: int) -> Simulator:
+def make_simulator(backend: Backend, task: Task, agents: int, gpu: int) -> Simulator:
     if backend == "builtin":
         from habitat_ext.builtin import BuiltinSimulator
 
@@ -39,5 +41,5 @@ def make_simulator(backend: Backend, task: Task, agents: int) -> Simulator:
     if backend == "habitat":
         from habitat_ext.habitat_backend import HabitatSimulator
 
-        return HabitatSimulator(task, agents)
+        return HabitatSimulator(task, agents, gpu)
     raise DataError(f"The backend must be builtin or habitat, not {backend!r}.")

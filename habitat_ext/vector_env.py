@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from habitat_ext.datasets import open_episodes
 from habitat_ext.episodes import Episode
-from habitat_ext.errors import DataError
+from habitat_ext.errors import DataError, SimulatorError
 from habitat_ext.navigation import PROGRESS, Navigation, Observation
 from habitat_ext.simulator import Backend, make_simulator
 from habitat_ext.task import Task
@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
     """Each environment draws random episodes from one scene, then moves on to another.
 
+    Where the simulator should hold fewer scenes than there are environments, groups move together.
+
     `reset` takes the options `scene` and `episode_id`, or `episodes` (an `Episode` for each
     environment), and `reset_mask`.
 
@@ -36,6 +38,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         only_scenes: Use these scenes alone; the others need not exist.
         scene_steps: Steps after which an environment's next episode is in a new scene.
         share: This process's rank and the number of processes that divide the scenes.
+        gpu: The GPU that habitat-sim renders on; -1 takes the default, which may be software.
         task: Fields of `Task`.
     """
 
@@ -50,6 +53,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         backend: Backend = "builtin",
         scene_steps: float = 2000,
         share: tuple[int, int] = (0, 1),
+        gpu: int = -1,
         **task: Any,
     ) -> None:
         known = [field.name for field in fields(Task)]
@@ -63,17 +67,16 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.episode_set = open_episodes(episodes, Path(scenes), only_scenes)
         self.navigation = Navigation(
-            self.task, make_simulator(backend, self.task, num_envs), num_envs
+            self.task, make_simulator(backend, self.task, num_envs, gpu), num_envs
         )
         self.unusable: set[tuple[str, str]] = set()
         rank, ranks = share
         names = self.episode_set.scenes
-        self._scenes = (
-            names[rank % len(names) :: ranks] if ranks <= len(names) else [names[rank % len(names)]]
-        )
+        self._scenes = names[rank % len(names) :: ranks]
         self._scene_steps = scene_steps
-        self._scene_of = [""] * num_envs
-        self._steps_in_scene = np.zeros(num_envs, np.int64)
+        self._groups = self.navigation.simulator.scenes_at_once
+        self._scene_of = [""] * self._groups
+        self._steps_in_scene = np.zeros(self._groups, np.int64)
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
@@ -84,7 +87,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         mask = options.get("reset_mask", np.ones(self.num_envs, bool))
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
-            self._scene_of = [""] * self.num_envs
+            self._scene_of = [""] * self._groups
         for agent in np.flatnonzero(mask).tolist():
             if "episodes" in options:
                 self._begin(agent, options["episodes"][agent])
@@ -127,13 +130,15 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
             )
         if len(self.navigation.episodes) < self.num_envs:
             raise DataError("Call reset before step.")
-        outcome = self.navigation.advance(actions)
+        try:
+            outcome = self.navigation.advance(actions)
+            observation = self.navigation.observe(self.navigation.everyone)
+        except SimulatorError as error:
+            there = [each for each in self.navigation.episodes.values() if each.mesh == error.mesh]
+            playing = ", ".join(episode.episode_id for episode in there)
+            raise SimulatorError(f"{error}\nEpisodes in play there: {playing}.") from None
         self._steps_in_scene += 1
-        return (
-            self.navigation.observe(self.navigation.everyone),
-            *outcome,
-            self.navigation.metrics(),
-        )
+        return observation, *outcome, self.navigation.metrics()
 
     def is_usable(self, episode: Episode, agent: int = 0) -> bool:
         """Start the episode to find out, and name it in the log the first time that it is not."""
@@ -153,7 +158,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         return str(options.get("scene", self.episode_set.scenes[0]))
 
     def _begin(self, agent: int, episode: Episode) -> None:
-        self._scene_of[agent] = episode.scene
+        self._scene_of[agent % self._groups] = episode.scene
         if not self.navigation.begin(agent, episode):
             raise DataError(
                 f"Episode {episode.episode_id} of {episode.scene} cannot be scored: its goal is "
@@ -161,14 +166,15 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
             )
 
     def _begin_any(self, agent: int, scene: str | None = None) -> None:
-        move_on = not self._scene_of[agent] or self._steps_in_scene[agent] >= self._scene_steps
+        group = agent % self._groups
+        move_on = not self._scene_of[group] or self._steps_in_scene[group] >= self._scene_steps
         for _ in range(MAX_UNUSABLE_IN_A_ROW):
             if move_on or scene:
-                self._scene_of[agent] = (
+                self._scene_of[group] = (
                     scene or self._scenes[self.np_random.integers(len(self._scenes))]
                 )
-                self._steps_in_scene[agent] = 0
-            episodes = self.episode_set.of_scene(self._scene_of[agent])
+                self._steps_in_scene[group] = 0
+            episodes = self.episode_set.of_scene(self._scene_of[group])
             if self.is_usable(episodes[int(self.np_random.integers(len(episodes)))], agent):
                 return
             move_on = True
@@ -183,7 +189,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         return {
             "random": self.np_random.bit_generator.state,
             "scenes": list(self._scene_of),
-            "episode_ids": [episodes[agent].episode_id for agent in range(self.num_envs)],
+            "episodes": [episodes[agent][:2] for agent in range(self.num_envs)],
             "steps_in_scene": self._steps_in_scene.copy(),
             "progress": {
                 name: self.navigation.progress[name].copy() for name in PROGRESS.names or ()
@@ -192,9 +198,11 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.np_random.bit_generator.state = state["random"]
-        for agent, names in enumerate(zip(state["scenes"], state["episode_ids"], strict=True)):
+        for agent, names in enumerate(state["episodes"]):
             self._begin(agent, self.episode_set.find(*names))
-        self._steps_in_scene[:] = state["steps_in_scene"]
+        for group in range(min(self._groups, len(state["scenes"]))):  # cores may have changed
+            self._scene_of[group] = state["scenes"][group]
+            self._steps_in_scene[group] = state["steps_in_scene"][group]
         for name, values in state["progress"].items():
             self.navigation.progress[name] = values
 

@@ -38,7 +38,7 @@ def evaluate(
             *agent.act(interaction.observation, interaction.state, interaction.random)
         )
         over = outcome.terminated | outcome.truncated
-        for row, result in zip(np.flatnonzero(over), outcome.finished, strict=True):
+        for row, result in outcome.finished.items():
             if playing[row] < len(seeds):
                 yield int(playing[row]), result
                 playing[row] = playing.max() + 1

@@ -1,7 +1,7 @@
 """IPK: MBPO, or SAC, given a policy that is fused with a prior."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -14,7 +14,7 @@ from ipk.policies import FusedPolicy
 from ipk.potential import PriorValue
 from ipk.replay import Transitions
 from ipk.sac import SAC
-from ipk.trust import UNINFORMED_TRUST, current_trust, initial_trust
+from ipk.trust import UNINFORMED_TRUST, current_trust, earned_trust
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class IPK:
             potential = self.problem.potential or self.prior_value
             self.sac.potential = lambda state: config.intrinsic_reward * potential(state)
         self.results: dict[str, list[float]] = {"prior": [], "learner": []}
-        self.initial_trust = 1.0
+        self._on_prior: list[int] = []  # environments
         self._report: dict[str, Tensor] = {}
 
     @property
@@ -71,60 +71,60 @@ class IPK:
         return self.sac.is_learning
 
     def explore(self, state: Tensor, noise: Tensor) -> Tensor:
-        """In the initial phase the prior acts alone."""
-        return (
-            (self.policy(state) if self.is_learning else self.policy.prior(state))
-            .sample(noise)
-            .tanh()
-        )
+        """The prior acts alone in every episode that began in the initial phase.
+
+        To cut those episodes short would leave out the long ones, which are its failures.
+        """
+        if not self.is_learning:
+            self._on_prior = list(range(len(state)))
+        action = self.policy(state).sample(noise)
+        if rows := self._on_prior:
+            action[rows] = self.policy.prior(state[rows]).sample(noise[rows])
+        return action.tanh()
 
     @torch.no_grad()
-    def observe(self, transitions: Transitions, finished: list[Metrics]) -> None:
+    def observe(self, transitions: Transitions, finished: dict[int, Metrics]) -> None:
         was_learning = self.is_learning
         self.learner.observe(transitions, finished)
-        self.results["learner" if was_learning else "prior"] += [
-            episode[self.problem.score or "return"] for episode in finished
-        ]
+        for row, episode in finished.items():
+            actor = "prior" if row in self._on_prior else "learner"
+            self.results[actor].append(episode[self.problem.score or "return"])
+        self._on_prior = [row for row in self._on_prior if row not in finished]
         if not self.is_learning:
             return
         if not was_learning:
-            self._assess_prior(unfinished=len(transitions.state) - len(finished))
-        trust = self.config.trust
-        if trust is None:
-            trust = current_trust(
-                self.initial_trust, self.results["learner"], self.results["prior"]
-            )
+            self._fit_prior()
+        trust, steps = self._trust(), self.sac.buffer.added - self.sac.config.initial_steps
         self.policy.trust.fill_(trust)
-        self.policy.budget.fill_(
-            kl_budget(self.config, trust, self.sac.buffer.added - self.sac.config.initial_steps)
-        )
+        self.policy.budget.fill_(kl_budget(self.config, trust, steps))
 
         own = self.policy.own(transitions.state)
-        if (
-            self.config.second_experience
-            and isinstance(self.learner, MBPO)
-            and self.learner.fitted_at
-        ):
-            self.learner.imagine(transitions.state, own.sample(torch.randn_like(own.mean)).tanh())
-        gain = kalman_gain(self.policy.prior(transitions.state), own).mean()
+        has_model = isinstance(self.learner, MBPO) and self.learner.fitted_at
+        if has_model and self.config.second_experience:
+            action = own.sample(torch.randn_like(own.mean)).tanh()
+            cast(MBPO, self.learner).imagine(transitions.state, action)
         self._report = {
-            "ipk/gain": gain,
+            "ipk/gain": kalman_gain(self.policy.prior(transitions.state), own).mean(),
             "ipk/trust": self.policy.trust,
             "ipk/budget": self.policy.budget,
         }
 
-    def _assess_prior(self, unfinished: int) -> None:
-        """What the initial phase has shown: the prior's error, its value and the trust it earns."""
+    def _fit_prior(self) -> None:
+        """What the initial phase has shown: the prior's error and its value."""
         data = self.sac.buffer.everything()
         if self.problem.action_error:
             self.policy.error.copy_(self.problem.action_error(data).square().mean(0))
         if not self.problem.potential:
             self.prior_value.fit(data, self.sac.config.gamma)
-        self.initial_trust = (
-            initial_trust(self.results["prior"], unfinished)
-            if self.problem.score
-            else UNINFORMED_TRUST
+
+    def _trust(self) -> float:
+        if self.config.trust is not None:
+            return self.config.trust
+        prior = self.results["prior"]
+        earned = (
+            earned_trust(prior, len(self._on_prior)) if self.problem.score else UNINFORMED_TRUST
         )
+        return current_trust(earned, self.results["learner"], prior)
 
     def update(self) -> dict[str, Tensor]:
         return self.learner.update() | self._report
@@ -134,10 +134,10 @@ class IPK:
             "learner": self.learner.state_dict(),
             "prior_value": self.prior_value.state_dict(),
             "results": self.results,
-            "initial_trust": self.initial_trust,
+            "on_prior": self._on_prior,
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self.learner.load_state_dict(saved["learner"])
         self.prior_value.load_state_dict(saved["prior_value"])
-        self.results, self.initial_trust = saved["results"], saved["initial_trust"]
+        self.results, self._on_prior = saved["results"], saved["on_prior"]

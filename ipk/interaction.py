@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
     truncated: Array
     last_observations: Any  # by environment, for the episodes that ended
     state: State  # the agent's, before finished episodes were cleared from it
-    finished: list[Metrics]  # the episodes that ended
+    finished: dict[int, Metrics]  # the episodes that ended, by environment
 
     def ending(self, rows: Array) -> tuple[Observation, State]:
         """The last observation and state of some of the episodes that ended."""
@@ -99,12 +99,12 @@ class Interaction:
             happened = np.where(over, last.get(name, 0), self.info.get(name, 0))
             self._sums[name] += happened
             self.tally.add({f"train/{name}": happened.mean()})
-        finished = []
-        for row in np.flatnonzero(over):
+        finished = {}
+        for row in np.flatnonzero(over).tolist():
             episode = {name: float(last[name][row]) for name in self._scores}
             for name, sums in self._sums.items():
                 episode[name], sums[row] = float(sums[row]), 0
-            finished.append(episode)
+            finished[row] = episode
             self.tally.add(
                 {
                     f"train/{name}": value

@@ -30,7 +30,7 @@ class MBPO:
     def explore(self, state: Tensor, noise: Tensor) -> Tensor:
         return self.sac.explore(state, noise)
 
-    def observe(self, transitions: Transitions, finished: list[Metrics]) -> None:
+    def observe(self, transitions: Transitions, finished: dict[int, Metrics]) -> None:
         self.sac.observe(transitions, finished)
 
     def update(self) -> dict[str, Tensor]:

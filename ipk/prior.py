@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
+import torch
 
 from ipk.adapter import Adapter
 from ipk.agent import Agent, Array, Observation, State, take
@@ -71,7 +72,10 @@ class WithPrior:
     def __init__(self, adapter: Adapter, prior: Prior) -> None:
         self._adapter, self._prior = adapter, prior
         inner = adapter.problem
-        self.problem = replace(inner, state_size=inner.state_size + 2 * inner.action_size)
+        size, mirror = inner.state_size + 2 * inner.action_size, inner.mirror
+        if mirror:  # the mean turns with the action, and the spread stays
+            mirror = mirror.extended(torch.cat([mirror.action_signs, mirror.action_signs.abs()]))
+        self.problem = replace(inner, state_size=size, mirror=mirror)
 
     def initial_state(self, count: int) -> State:
         return self._prior.initial_state(count) | self._adapter.initial_state(count)

@@ -27,6 +27,28 @@ class Lottery:
 
 
 @dataclass(frozen=True)
+class Mirror:
+    """A symmetry of the task, by which each transition also teaches its mirror image."""
+
+    order: Tensor  # for each entry of the mirrored state, the entry that it comes from
+    state_signs: Tensor
+    action_signs: Tensor
+
+    def __call__(self, steps: Transitions) -> Transitions:
+        order, signs = self.order.to(steps.state.device), self.state_signs.to(steps.state)
+        return steps._replace(
+            state=steps.state[:, order] * signs,
+            action=steps.action * self.action_signs.to(steps.action),
+            next_state=steps.next_state[:, order] * signs,
+        )
+
+    def extended(self, signs: Tensor) -> "Mirror":
+        """For states with further entries, which keep their places."""
+        order = torch.cat([self.order, len(self.order) + torch.arange(len(signs))])
+        return Mirror(order, torch.cat([self.state_signs, signs]), self.action_signs)
+
+
+@dataclass(frozen=True)
 class Problem:
     """Actions lie in [-1, 1].
 
@@ -42,3 +64,4 @@ class Problem:
     action_error: Callable[[Transitions], Tensor] | None = None
     potential: Callable[[Tensor], Tensor] | None = None
     lottery: Lottery | None = None
+    mirror: Mirror | None = None

@@ -26,6 +26,8 @@ class SACConfig:
     Args:
         hidden: The hidden layers of the actor and of each critic.
         layer_norm: Whether the critics normalise their hidden layers.
+        mirror: Whether half of the batches are mirrored, if the task has such a symmetry.
+        weight_decay: The critics', decoupled from the gradient.
         twins: How the two critics are combined.
         gamma: The discount.
         tau: How far the target critics follow in each update.
@@ -41,6 +43,8 @@ class SACConfig:
 
     hidden: tuple[int, ...] = (256, 256)
     layer_norm: bool = True
+    mirror: bool = True
+    weight_decay: float = 0.0
     twins: Literal["min", "mean"] = "min"
     gamma: float = 0.99
     tau: float = 0.005
@@ -95,6 +99,16 @@ class Critics(nn.Module):
             return (self.networks(state) * self.lottery.probabilities(action)).sum(-1)
         return self.networks(torch.cat([state, action], 1))[..., 0]
 
+    def judge(self, state: Tensor, taken: Tensor, proposed: Tensor) -> tuple[Tensor, Tensor]:
+        """The first action's values train the critics alone, and the second's the actor alone."""
+        if self.lottery:
+            values, odds = self.networks(state), self.lottery.probabilities
+            return (values * odds(taken)).sum(-1), (values.detach() * odds(proposed)).sum(-1)
+        self.requires_grad_(False)
+        for_actor = self(state, proposed)
+        self.requires_grad_(True)
+        return self(state, taken), for_actor
+
 
 class SAC:
     def __init__(self, problem: Problem, policy: GaussianPolicy, config: SACConfig) -> None:
@@ -111,12 +125,17 @@ class SAC:
         )
         self._critic_weights: list[Tensor] = list(self.critics.parameters())
         self._target_weights: list[Tensor] = list(self.targets.parameters())
-        self.optimiser = torch.optim.Adam(
+        self.optimiser = torch.optim.AdamW(
             [
-                {"params": self._critic_weights, "lr": config.learning_rate},
+                {
+                    "params": self._critic_weights,
+                    "lr": config.learning_rate,
+                    "weight_decay": config.weight_decay,
+                },
                 {"params": policy.parameters(), "lr": config.actor_learning_rate},
                 {"params": [self.log_temperature], "lr": config.temperature_learning_rate},
             ],
+            weight_decay=0,
             fused=True,
         )
 
@@ -129,7 +148,7 @@ class SAC:
             return torch.erf(noise / math.sqrt(2))  # uniform in [-1, 1]
         return self.policy(state).sample(noise).tanh()
 
-    def observe(self, transitions: Transitions, finished: list[Metrics]) -> None:
+    def observe(self, transitions: Transitions, finished: dict[int, Metrics]) -> None:
         self.buffer.add(transitions)
 
     def update(self) -> dict[str, Tensor]:
@@ -137,17 +156,13 @@ class SAC:
 
     def learn(self, batch: Transitions) -> dict[str, Tensor]:
         """One step for the critics, the actor and the temperature together."""
+        if self.problem.mirror and self.config.mirror and torch.rand(()) < 0.5:
+            batch = self.problem.mirror(batch)
         temperature = self.log_temperature.detach().exp()
-        critic_loss = (
-            (self.critics(batch.state, batch.action) - self._target(batch, temperature))
-            .square()
-            .mean()
-        )
-
         action, penalty = self.policy.sample(batch.state)
-        self._freeze_critics(True)
-        value = self._combine(self.critics(batch.state, action)).mean()
-        self._freeze_critics(False)
+        taken, proposed = self.critics.judge(batch.state, batch.action, action)
+        critic_loss = (taken - self._target(batch, temperature)).square().mean()
+        value = self._combine(proposed).mean()
         penalty = penalty.mean()
         actor_loss = temperature * penalty - value
         temperature_loss = self.log_temperature * (self.policy.budget - penalty.detach())
@@ -182,10 +197,6 @@ class SAC:
 
     def _combine(self, twins: Tensor) -> Tensor:
         return twins.amin(0) if self.config.twins == "min" else twins.mean(0)
-
-    def _freeze_critics(self, frozen: bool) -> None:
-        for weight in self._critic_weights:
-            weight.requires_grad_(not frozen)
 
     def _parts(self) -> dict[str, Any]:
         return {

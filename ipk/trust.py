@@ -9,8 +9,8 @@ RECENT_EPISODES = 40
 DOUBT = 5  # imagined ties, so that a few lucky episodes do not overthrow the prior
 
 
-def initial_trust(scores: Sequence[float], unfinished: int) -> float:
-    """The prior's mean score. Unfinished episodes count as failures, since those last longest."""
+def earned_trust(scores: Sequence[float], unfinished: int) -> float:
+    """The prior's mean score. Episodes count as failures until they end: those last longest."""
     return sum(scores) / (len(scores) + unfinished)
 
 
@@ -21,5 +21,5 @@ def lead(learner: Sequence[float], prior: Sequence[float]) -> float:
     return float(np.sign(np.subtract.outer(learner, prior)).mean(1).sum() / (len(learner) + DOUBT))
 
 
-def current_trust(initial: float, learner: Sequence[float], prior: Sequence[float]) -> float:
-    return initial * (1 - max(0.0, lead(learner[-RECENT_EPISODES:], prior)))
+def current_trust(earned: float, learner: Sequence[float], prior: Sequence[float]) -> float:
+    return earned * (1 - max(0.0, lead(learner[-RECENT_EPISODES:], prior)))

@@ -11,7 +11,9 @@ from typing import Any
 import torch
 from torch import nn
 
+from baselines.ddppo.foreign import import_checkpoint
 from baselines.ddppo.policy import ActorCritic, PolicyAgent
+from baselines.ddppo.torch_file import is_torch_file
 from habitat_ext.agent.primitives import PrimitiveAgent
 from habitat_ext.agent.stopping import WithStopRule
 from habitat_ext.task import Task
@@ -23,7 +25,7 @@ from ipk.policies import FusedPolicy, GaussianPolicy
 from ipk.prior import AgentPrior, ControllerAgent, WithPrior
 from ipk_lab.config import POINTNAV, Config, Stop
 from ipk_lab.domain import Env, domain_of
-from ipk_lab.options import flatten, parse, suggestion
+from ipk_lab.options import as_plain, flatten, parse, suggestion
 from ipk_lab.presets import shipped_agents
 
 Record = dict[str, Any]
@@ -67,6 +69,10 @@ def find_agent(name: str) -> Record:
             or f" Give a run folder, a checkpoint, or one of {', '.join(known)}."
         )
         raise UsageError(f"There is no agent {name}.{hint}")
+    if is_torch_file(path):
+        task, network, weights, steps = import_checkpoint(path)
+        config = as_plain(Config(task=task, network=network))
+        return {"name": name, "config": config, "weights": weights, "steps": steps, "prior": None}
     content = checkpoint.load(path)
     if "agent" not in content:
         raise UsageError(f"{path} holds no agent.")

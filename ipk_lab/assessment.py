@@ -28,14 +28,18 @@ def settings_for(
     return parse(EvalConfig, dict(flatten(as_plain(defaults))) | values, flags, usage)
 
 
+def with_prior(record: Record, function: str | None) -> Record:
+    """A file cannot hold a prior that is code, so it has to be named again."""
+    if function and "weights" in (record.get("prior") or {"weights": None}):
+        raise UsageError("--prior is only for an agent whose prior in training was a function.")
+    return record | {"prior": find_agent(function)} if function else record
+
+
 def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
     device = choose_device(settings.device)
     use_threads(settings.threads)
-    if settings.prior:
-        if "weights" in (record.get("prior") or {"weights": None}):
-            raise UsageError("--prior is only for an agent whose prior in training was a function.")
-        record = record | {"prior": find_agent(settings.prior)}
-    shared = "env", "episodes", "scenes", "only_scenes", "backend", "task"
+    record = with_prior(record, settings.prior)
+    shared = "env", "episodes", "scenes", "only_scenes", "backend", "device", "task"
     config = Config(learner="sac", **{name: getattr(settings, name) for name in shared})
     domain = domain_of(config)
     count = min(settings.num_envs, settings.count or settings.num_envs)

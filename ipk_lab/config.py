@@ -48,7 +48,7 @@ class Config:
         env: A gymnasium id.
         steps: Environment steps, over all environments and processes.
         seed: Decides the weights, the episodes and the actions.
-        prior: IPK's prior, or the weights that DD-PPO starts from: a run, a checkpoint,
+        prior: IPK's prior, or the network that DD-PPO starts from: a run, a checkpoint, FILE.pth,
             pretrained, rule, or FILE.py:FUNCTION.
         episodes: An episode file, or generated houses as houses:SPLIT[:COUNT].
         scenes: The folder of the episodes' scenes.

@@ -1,5 +1,8 @@
 """Put together the learner and loop that a config asks for."""
 
+from dataclasses import replace
+from typing import cast
+
 import torch
 
 from baselines.ddppo.policy import PolicyAgent
@@ -13,10 +16,20 @@ from ipk.on_policy import OnPolicyLoop
 from ipk.policies import FusedPolicy
 from ipk.sac import SAC
 from ipk.team import Team
-from ipk_lab.agents import Record, build_agent, fresh_agent, load_weights
+from ipk_lab.agents import Record, build_agent, fresh_agent, stored_config
 from ipk_lab.config import Config
 
 Loop = OnPolicyLoop | OffPolicyLoop
+
+
+def as_started_from(config: Config, prior: Record | None) -> Config:
+    """DD-PPO that starts from trained weights takes over their network and sensors."""
+    if config.learner != "ddppo" or not prior:
+        return config
+    if "config" not in prior or (trained := stored_config(prior)).learner != "ddppo":
+        raise UsageError(f"DD-PPO can start only from DD-PPO's weights, not from {prior['name']}.")
+    task = replace(config.task, sensors=trained.task.sensors)
+    return replace(config, network=trained.network, task=task)
 
 
 def build_loop(
@@ -26,8 +39,7 @@ def build_loop(
     agent = fresh_agent(config, prior, config, interaction.env, device)
     if isinstance(agent, PolicyAgent):
         if prior:
-            build_agent(prior, config, interaction.env, device)  # checks its sensors
-            load_weights(agent.network, prior)
+            agent = cast(PolicyAgent, build_agent(prior, config, interaction.env, device))
         ppo = PPO(agent, config.ppo, team, config.seed)
         return OnPolicyLoop(ppo, interaction, team, config.ppo.rollout_steps, config.ppo.preemption)
 

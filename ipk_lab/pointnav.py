@@ -21,6 +21,7 @@ from ipk.interaction import Interaction
 from ipk.randomness import key_of
 from ipk_lab.config import Config
 from ipk_lab.domain import Env, Row, Trials
+from ipk_lab.machine import choose_device
 
 
 class PointNavDomain:
@@ -36,9 +37,10 @@ class PointNavDomain:
     ) -> Env:
         config = self._config
         scene_steps = math.inf if for_evaluation else config.scene_steps
+        gpu = choose_device(config.device).index if config.device != "cpu" else -1
         data = config.episodes, config.scenes, config.only_scenes
         return PointNavVectorEnv(
-            count, *data, config.backend, scene_steps, share, **asdict(config.task)
+            count, *data, config.backend, scene_steps, share, gpu, **asdict(config.task)
         )
 
     def adapter(self, env: Env, design: Config) -> Adapter:

@@ -21,7 +21,7 @@ from ipk_lab.agents import Record, find_agent, names_function, steps_behind, sto
 from ipk_lab.config import Config
 from ipk_lab.display import console, progress_bar
 from ipk_lab.domain import domain_of
-from ipk_lab.learners import build_loop
+from ipk_lab.learners import as_started_from, build_loop
 from ipk_lab.machine import choose_device, local_workers, use_threads
 from ipk_lab.options import as_plain
 from ipk_lab.run_folder import RunFolder, check_resumable, newest_checkpoint
@@ -89,11 +89,12 @@ class _Training:
         device: torch.device,
         resources: ExitStack,
     ) -> None:
-        self.config, self.folder, self.team = config, folder, team
+        self.folder, self.team, given = folder, team, config
         saved = newest_checkpoint(out)
         self.prior: Record | None = saved["agent"]["prior"] if saved else None
         if config.prior and (not saved or names_function(config.prior)):
             self.prior = find_agent(config.prior)
+        self.config = config = as_started_from(given, self.prior)
         self.domain = domain = domain_of(config)
         env = resources.enter_context(
             closing(domain.make_env(config.num_envs, (team.rank, team.size)))
@@ -115,7 +116,7 @@ class _Training:
         else:
             self.loop.start()
         if folder:
-            folder.begin(config, saved)
+            folder.begin(given, saved)
 
     def _restore(self, saved: dict[str, Any]) -> None:
         self.loop.steps, self.seconds = saved["steps"], saved["seconds"]

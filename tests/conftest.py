@@ -22,6 +22,13 @@ def reference():
     return Path(os.environ["IPK_REFERENCE_DATA"]).resolve()
 
 
+@pytest.fixture(params=["builtin", "habitat"])
+def backend(request):
+    if request.param == "habitat":
+        pytest.importorskip("habitat_sim", reason="habitat-sim is not installed")
+    return request.param
+
+
 @pytest.fixture
 def ipk(capsys, tmp_path, monkeypatch):
     """Run the command in this process, in an empty folder. Returns what it printed."""

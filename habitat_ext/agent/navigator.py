@@ -9,6 +9,7 @@ from torch import Tensor
 from habitat_ext.agent.motion import (
     LAST_GOAL,
     LAST_MOTION,
+    cartesian,
     displacement,
     executed,
     goal_features,
@@ -18,11 +19,19 @@ from habitat_ext.agent.motion import (
 from habitat_ext.agent.primitives import MOVES, draw_probabilities
 from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan, nearness
 from habitat_ext.agent.stopping import has_arrived
-from habitat_ext.agent.surroundings import SECTORS, Obstacles, from_scan, nearest_by_sector
+from habitat_ext.agent.surroundings import (
+    SECTORS,
+    TRAIL_STEPS,
+    Obstacles,
+    extend_trail,
+    familiarity,
+    from_scan,
+    nearest_by_sector,
+)
 from habitat_ext.task import AS_CONTINUOUS, GOAL, Primitive, Task
 from ipk.agent import Array, Observation, State
 from ipk.errors import UsageError
-from ipk.problem import Lottery, Problem
+from ipk.problem import Lottery, Mirror, Problem
 from ipk.randomness import Streams
 from ipk.replay import Transitions
 
@@ -30,12 +39,16 @@ RAYS = 32
 # The learner is told how far it could walk in these directions, in degrees to either side.
 FROM_HEADING = 10, 20, 30, 45, 60, 80, 100, 125, 155
 FROM_GOAL = 20, 45, 90
+# And how long it has spent where it stands, and PROBE_DISTANCE away in these directions.
+PROBES, PROBE_DISTANCE = (35, 75, 115, 155), 1.6
 BUMP = 0.02  # metres of slip that mean a collision
 TRACE_RATES = 0.15, 0.05  # of the running means of its turns, and of its progress
-OBSTACLES, TRACES = "obstacles", "traces"
+OBSTACLES, TRAIL, TRACES = "obstacles", "trail", "traces"
 
-# The vector: goal features (6), slip (2), last motion (2), traces (2), then the free distances.
-_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 12
+# The vector: goal features (6), slip (2), last motion (2), traces (2), familiarity here (1),
+# then three fans from left to right: two of free distances and one of familiarity.
+_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 13
+_LEFTWARD = 4, 5, 7, 9, 10
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,13 @@ def _to_either_side(degrees: tuple[int, ...]) -> Tensor:
     return torch.tensor([*degrees[::-1], 0, *(-angle for angle in degrees)]).float().deg2rad()
 
 
+def _left_for_right(*fans: int) -> Mirror:
+    first, *rest = torch.arange(_BEFORE_SCAN + sum(fans)).split([_BEFORE_SCAN, *fans])
+    order = torch.cat([first, *(fan.flip(0) for fan in rest)])
+    signs = torch.ones(len(order)).index_fill(0, torch.tensor(_LEFTWARD), -1)
+    return Mirror(order, signs, torch.tensor([1.0, -1.0]))
+
+
 class Navigator:
     """It stops by the stop rule, and on Habitat's four actions draws one by the learner's."""
 
@@ -74,44 +94,57 @@ class Navigator:
         self._scan = RangeScan(task, RAYS, [(STEP_HEIGHT, task.agent_height)])
         self._step_size = torch.tensor([task.forward_step, np.radians(task.turn_angle)]).float()
         self._from_heading, self._from_goal = map(_to_either_side, (FROM_HEADING, FROM_GOAL))
+        probes = cartesian(torch.tensor(PROBE_DISTANCE), _to_either_side(PROBES))
+        self._places = torch.cat([torch.zeros(1, 2), probes])
         is_drawn = task.actions == "discrete"
         lottery = Lottery(torch.from_numpy(MOVES), draw_probabilities) if is_drawn else None
-        size = _BEFORE_SCAN + len(self._from_heading) + len(self._from_goal)
-        self.problem = Problem(size, 2, "success", action_error, goal_potential, lottery)
+        mirror = _left_for_right(len(self._from_heading), len(self._from_goal), len(probes))
+        hints = action_error, goal_potential, lottery, mirror
+        self.problem = Problem(len(mirror.order), 2, "success", *hints)
 
     def initial_state(self, count: int) -> State:
         return no_motion(count) | {
             OBSTACLES: np.zeros((count, 2, SECTORS), np.float32),
+            TRAIL: np.zeros((count, TRAIL_STEPS, 3), np.float32),
             TRACES: np.zeros((count, 2), np.float32),
         }
 
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        goal, last_goal, motion, traces = map(
+        goal, last_goal, motion, trail, traces = map(
             torch.from_numpy,
-            (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION], state[TRACES]),
+            (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION], state[TRAIL], state[TRACES]),
         )
         slipped = slip(goal, last_goal, motion)
         scan = self._scan(self._scan.metres(torch.from_numpy(observation["depth"])))[:, 0]
         obstacles = from_scan(scan, self._scan.slopes)
         if self._remembers:
             known = Obstacles(*torch.from_numpy(state[OBSTACLES]).unbind(1))
-            known = known.after(displacement(goal, last_goal, motion), motion[:, 1])
+            moved = displacement(goal, last_goal, motion)
+            known = known.after(moved, motion[:, 1])
+            trail = extend_trail(trail, moved, motion[:, 1])
             obstacles = nearest_by_sector(obstacles, known, self._bumped_into(slipped, motion))
             progress = (last_goal[:, 0] - goal[:, 0]) * motion[:, 0].sign()
             recent = torch.stack([motion[:, 1], progress], 1) / self._step_size.flip(0)
             traces = traces.lerp(2 * recent, torch.tensor(TRACE_RATES))
-            state = state | {OBSTACLES: torch.stack(obstacles, 1).numpy(), TRACES: traces.numpy()}
+            state = state | {
+                OBSTACLES: torch.stack(obstacles, 1).numpy(),
+                TRAIL: trail.numpy(),
+                TRACES: traces.numpy(),
+            }
 
         headings = self._from_heading.expand(len(goal), -1), goal[:, 1:] + self._from_goal
         free = obstacles.free_distances(torch.cat(headings, 1), self.task.agent_radius)
+        familiar = familiarity(trail, self._places) / 1.5 - 1
         parts = (
             goal_features(goal, self.task.success_distance),
             slipped * (2 / self.task.forward_step),
             motion / self._step_size,
             traces,
+            familiar[:, :1],
             3 * nearness(free) - 1,
+            familiar[:, 1:],
         )
         return torch.cat(parts, 1).numpy(), state
 

@@ -7,7 +7,7 @@ from ipk_lab.display import console, score_table
 
 USAGE = """ipk eval AGENT --out DIR [--OPTION VALUE ...]
 
-AGENT is a run folder, a checkpoint, pretrained, rule, oracle, or FILE.py:FUNCTION"""
+AGENT is a run folder, a checkpoint, FILE.pth, pretrained, rule, oracle, or FILE.py:FUNCTION"""
 
 
 def run(arguments: list[str]) -> None:

@@ -4,7 +4,6 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from support.rooms import write_room
 
 from habitat_ext.agent.motion import slip
 from habitat_ext.agent.navigator import OBSTACLES, Navigator, NavigatorConfig
@@ -13,6 +12,7 @@ from habitat_ext.agent.scan import RangeScan
 from habitat_ext.agent.surroundings import Obstacles
 from habitat_ext.task import Primitive
 from ipk.randomness import Streams
+from tests.support.rooms import write_room
 
 FORWARD, LEFT = np.float32([[1, 0]]), np.float32([[-1, 1]])
 
@@ -32,7 +32,9 @@ def test_moments_leave_out_the_stop():
 def test_slip_is_what_a_wall_took_from_a_step():
     before, after = torch.tensor([[2.0, 0.0]]), torch.tensor([[math.hypot(1.9, 0.1), 0.0]])
     after[0, 1] = math.atan2(-0.1, 1.9) - 0.3
-    assert slip(after, before, torch.tensor([[0.25, 0.3]]))[0] == pytest.approx([0.15, 0.1], abs=1e-6)
+    assert slip(after, before, torch.tensor([[0.25, 0.3]]))[0] == pytest.approx(
+        [0.15, 0.1], abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("camera", [{}, {"camera_tilt": -20, "resolution": (36, 64), "hfov": 70}])

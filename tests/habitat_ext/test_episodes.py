@@ -5,13 +5,13 @@ import math
 import gymnasium
 import numpy as np
 import pytest
-from support.rooms import write_room
 
 from habitat_ext.datasets import open_episodes
 from habitat_ext.episodes import read_episode_set
 from habitat_ext.errors import DataError
 from habitat_ext.generate.dataset import write_house
 from habitat_ext.generate.splits import HouseSplit
+from tests.support.rooms import write_room
 
 
 def entry(scene="a", number=7, **changes):

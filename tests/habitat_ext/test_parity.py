@@ -3,7 +3,6 @@ import json
 
 import numpy as np
 import pytest
-from support.parity import shortfalls
 
 from habitat_ext.generate.sampling import sample_points
 from habitat_ext.mesh_file import read_mesh
@@ -12,8 +11,15 @@ from habitat_ext.navmesh.build import build_navmesh
 from habitat_ext.navmesh.file import read_navmesh
 from habitat_ext.navmesh.mesh import triangle_areas
 from habitat_ext.stage import stage_rotation
+from tests.support.parity import RECORDINGS, shortfalls
 
-MESHES = "habitat-test-scenes/van-gogh-room", "open/small_house", "open/dive_level", "open/two_storey"
+CASTLE_PAIRS = "recordings/skokloster_geodesics.json.gz"
+MESHES = (
+    "habitat-test-scenes/van-gogh-room",
+    "open/small_house",
+    "open/dive_level",
+    "open/two_storey",
+)
 
 
 def lengths(navmesh, starts, goals):
@@ -22,13 +28,19 @@ def lengths(navmesh, starts, goals):
 
 
 @pytest.mark.parametrize("name", ["van_gogh", "open", "open_no_sliding"])
-def test_recordings_from_habitat_replay(reference, name):
+def test_recordings_from_habitat_replay(reference, name, backend):
     recording = reference / f"recordings/{name}.json.gz"
-    assert shortfalls(recording, None, reference / "scene_datasets") == {}
+    assert shortfalls(recording, None, reference / "scene_datasets", backend) == {}
+
+
+@pytest.mark.parametrize("name", ["standard", "continuous"])
+def test_recordings_of_a_generated_house_replay(name, backend):
+    files = RECORDINGS / "episodes.json.gz", RECORDINGS
+    assert shortfalls(RECORDINGS / f"{name}.json.gz", *files, backend) == {}
 
 
 def test_geodesics_in_a_real_scan(reference):
-    pairs = json.load(gzip.open(reference / "recordings/skokloster_geodesics.json.gz"))
+    pairs = json.loads(gzip.decompress((reference / CASTLE_PAIRS).read_bytes()))
     castle = reference / "scene_datasets/habitat-test-scenes/skokloster-castle.navmesh"
     starts, goals, theirs = ([pair[key] for pair in pairs] for key in ("start", "goal", "geodesic"))
     ours = lengths(read_navmesh(castle)[0], starts, goals)

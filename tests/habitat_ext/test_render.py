@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from support.rooms import RED, write_room
 
 from habitat_ext.builtin import BuiltinSimulator
 from habitat_ext.errors import DataError
 from habitat_ext.stage import stage_rotation
 from habitat_ext.task import Task
+from tests.support.rooms import RED, write_room
 
 
 def draw(mesh, pose, **settings):

@@ -4,10 +4,10 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from support.rooms import write_room
 
 from habitat_ext.errors import DataError
 from habitat_ext.task import GOAL, Primitive, Task, point_goal
+from tests.support.rooms import write_room
 
 STOP, FORWARD, LEFT, RIGHT = Primitive
 

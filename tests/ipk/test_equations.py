@@ -12,7 +12,7 @@ from ipk.potential import PriorValue
 from ipk.problem import Problem
 from ipk.replay import Transitions
 from ipk.sac import shaping, soft_target
-from ipk.trust import current_trust, initial_trust
+from ipk.trust import current_trust, earned_trust
 
 
 def gaussian(mean, var):
@@ -62,7 +62,7 @@ def test_the_target_bootstraps_unless_terminated():
 def test_shaping_adds_the_same_to_every_way_from_a_state():
     potential, ends = torch.randn(7), tensor([0.0] * 5 + [1.0])
     rewards = shaping(potential[:-1], potential[1:], ends, 0.9)
-    assert rewards @ 0.9 ** torch.arange(6) == pytest.approx(-potential[0], abs=1e-5)
+    assert torch.isclose(rewards @ 0.9 ** torch.arange(6), -potential[0], atol=1e-5)
 
 
 def test_the_priors_value_on_a_corridor():
@@ -74,7 +74,7 @@ def test_the_priors_value_on_a_corridor():
 
 def test_trust_is_the_priors_score_and_falls_only_when_it_is_overtaken():
     prior = [1.0, 0.0]
-    assert initial_trust([1.0, 1.0, 0.0], unfinished=1) == 0.5
+    assert earned_trust([1.0, 1.0, 0.0], unfinished=1) == 0.5
     assert current_trust(0.8, [0.0] * 20, prior) == 0.8
     assert current_trust(0.8, [1.0] * 20, prior) == pytest.approx(0.8 * (1 - 10 / 25))
 

@@ -15,7 +15,9 @@ from ipk.problem import Problem
 from ipk.replay import Transitions
 from ipk.sac import SAC, SACConfig
 
-SMALL_MODEL = ModelConfig(3, 2, (32, 32), 5e-3, 64, 100, fit_steps=100, rollouts=500, real_share=0.5)
+SMALL_MODEL = ModelConfig(
+    3, 2, (32, 32), 5e-3, 64, 100, fit_steps=100, rollouts=500, real_share=0.5
+)
 
 
 class Clock(gymnasium.Env):
@@ -66,10 +68,10 @@ def test_sac_and_mbpo_find_the_best_action(model):
 
 
 def test_ipk_starts_with_the_prior_and_then_corrects_it():
-    action, sac, learner = run(1000, True, lambda seen: 0.0, budget_steps=100)
+    action, sac, _ = run(1000, True, lambda seen: 0.0, budget_steps=100)
     assert abs(sac.buffer.everything().action[:200].mean()) < 0.1
     assert action == pytest.approx(0.5, abs=0.15)
-    assert sac.policy.trust < learner.initial_trust / 2
+    assert sac.policy.trust < 0.25
 
 
 @pytest.mark.parametrize(("is_on", "extra"), [(True, 20), (False, 0)])
@@ -80,7 +82,9 @@ def test_each_real_step_gives_a_second_experience(is_on, extra):
 
 def test_the_model_learns_a_tiny_reward_beside_a_large_state():
     state, action = 100 * torch.randn(1000, 2), torch.rand(1000, 1)
-    data = Transitions(state, action, action[:, 0] / 1000, 0.9 * state, (action[:, 0] > 0.8).float())
+    data = Transitions(
+        state, action, action[:, 0] / 1000, 0.9 * state, (action[:, 0] > 0.8).float()
+    )
     model = DynamicsModel(Problem(2, 1), SMALL_MODEL)
     optimiser = torch.optim.Adam(model.parameters(), 1e-2)
     for _ in range(4):

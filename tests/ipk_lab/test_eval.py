@@ -1,14 +1,15 @@
 import csv
 import json
+import sys
 from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
 import pytest
-from support.rooms import write_room
 
 from habitat_ext.navigation import Navigation
 from ipk_lab.intervals import interval
+from tests.support.rooms import write_room
 
 HOUSES = "--episodes houses:val:3"
 
@@ -56,7 +57,9 @@ def test_a_video_changes_no_result(ipk):
 
 
 def test_scrambling_info_changes_no_action(ipk, monkeypatch):
-    ipk("train pointnav/ipk --episodes houses:train:2 --steps 120 --sac.initial-steps 100 --out run")
+    ipk(
+        "train pointnav/ipk --episodes houses:train:2 --steps 120 --sac.initial-steps 100 --out run"
+    )
     advance, metrics, random = Navigation.advance, Navigation.metrics, np.random.default_rng(0)
 
     def actions_of(agent, scrambled):
@@ -124,3 +127,10 @@ def test_an_interval_allows_for_both_seeds_and_episodes():
     coins = np.arange(400) % 2
     assert interval(coins) == pytest.approx([0.451, 0.549], abs=0.006)
     assert interval([np.zeros(400), np.ones(400)]) == pytest.approx([0, 1])
+
+
+def test_without_habitat_the_message_says_what_to_do(ipk, monkeypatch):
+    monkeypatch.setitem(sys.modules, "habitat_sim", None)
+    failure = ipk("eval rule --backend habitat --out out", fails=True)
+    assert "github.com/facebookresearch/habitat-sim" in failure
+    assert "needs no Habitat" in failure

@@ -3,12 +3,14 @@
 import gzip
 import json
 from collections import defaultdict
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 
 from habitat_ext.task import GOAL
 
+RECORDINGS = Path(__file__).parents[1] / "recordings"
 LEAST_AGREEMENT = defaultdict(lambda: 0.97, depth=0.98, rgb=0.93, scores=0.95)
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from habitat_ext.agent.primitives import PrimitiveAgent
-from habitat_ext.navigation import Navigation, ahead
+from habitat_ext.navigation import Navigation, ahead, turned
 from habitat_ext.task import Primitive
 from ipk.agent import Array, Observation, State
 
 TURN_COST = 0.02  # metres a radian, so that it does not dither between equal headings
+CONTACT_COST = 1.0  # metres
 
 
 class Oracle(PrimitiveAgent):
@@ -22,13 +23,15 @@ class Oracle(PrimitiveAgent):
     def preferences(self, observation: Observation, state: State) -> tuple[Array, State]:
         simulator, progress = self._navigation.simulator, self._navigation.progress
         agents = self._navigation.everyone.repeat(len(self._turns))
-        starts, headings = (
-            progress["position"][agents],
-            (progress["heading"][:, None] + self._turns).ravel(),
-        )
-        ends = simulator.walk(agents, starts, ahead(starts, headings, self.task.forward_step))
+        starts = progress["position"][agents]
+        rotations = turned(progress["rotation"][agents], np.tile(self._turns, len(progress)))
+        rotations[len(self._turns) // 2 :: len(self._turns)] = progress["rotation"]  # to the bit
+        targets = ahead(starts, rotations, self.task.forward_step)
+        ends = simulator.walk(agents, starts, targets)
         left = simulator.geodesics(agents, ends, progress["goal"][agents])
         left[np.linalg.norm(ends - starts, axis=1) < 0.01] = np.inf
+        if not self.task.sliding:  # an agent that has touched a wall may never come free
+            left += CONTACT_COST * (ends != targets)[:, ::2].any(1)
         best = self._turns[
             (left.reshape(len(progress), -1) + TURN_COST * abs(self._turns)).argmin(1)
         ]

@@ -15,15 +15,18 @@ from habitat_ext.simulator import Points
 from habitat_ext.stage import dataset_configs
 from habitat_ext.task import Task
 
+# A simulator keeps every scene that it has shown, but a new one takes many seconds in software GL.
+KEPT_SCENE_BYTES = 2**25
+
 
 class Stage:
     def __init__(self) -> None:
         self._sim: Any = None
+        self._sizes: dict[Path, int] = {}  # of the scenes that the simulator has loaded
 
     def load(self, mesh: Path, task: Task, gpu: int) -> None:
         import habitat_sim
 
-        self.close()  # rather than reconfigure, which keeps every scene's assets in memory
         self._task = task
         settings = habitat_sim.SimulatorConfiguration()
         settings.scene_id, settings.gpu_device_id = str(mesh.absolute()), gpu
@@ -40,7 +43,13 @@ class Stage:
             camera.position = [0.0, task.camera_height, 0.0]
             camera.orientation = [math.radians(task.camera_tilt), 0.0, 0.0]
             body.sensor_specifications.append(camera)
-        self._sim = habitat_sim.Simulator(habitat_sim.Configuration(settings, [body]))
+        configuration = habitat_sim.Configuration(settings, [body])
+        self._sizes[mesh] = mesh.stat().st_size
+        if self._sim is not None and sum(self._sizes.values()) <= KEPT_SCENE_BYTES:
+            self._sim.reconfigure(configuration)
+        else:
+            self.close()
+            self._sim, self._sizes = habitat_sim.Simulator(configuration), {mesh: self._sizes[mesh]}
         self._path, self._state = habitat_sim.ShortestPath, habitat_sim.AgentState
         if not self._sim.pathfinder.is_loaded:
             raise ValueError("it has no navmesh, and none could be built")
@@ -64,14 +73,11 @@ class Stage:
         rotation = [0.0, math.sin(heading / 2), 0.0, math.cos(heading / 2)]
         self._sim.get_agent(0).set_state(self._state(position.astype(np.float32), rotation))
         images, task = self._sim.get_sensor_observations(), self._task
-        return {
-            name: images[name][..., :3].copy()
-            if name == "rgb"
-            else ((images[name] - task.min_depth) / (task.max_depth - task.min_depth)).clip(0, 1)[
-                ..., None
-            ]
-            for name in task.sensors
-        }
+        view = {"rgb": images["rgb"][..., :3].copy()} if "rgb" in images else {}
+        if "depth" in images:
+            depth = (images["depth"] - task.min_depth) / (task.max_depth - task.min_depth)
+            view["depth"] = depth.clip(0, 1)[..., None]
+        return view
 
     def close(self) -> None:
         if self._sim is not None:

@@ -15,6 +15,7 @@ PROGRESS = np.dtype(
     [
         ("position", "f4", 3),
         ("heading", "f8"),
+        ("rotation", "f4", 2),  # the heading as Habitat keeps it
         ("goal", "f4", 3),
         ("shortest", "f8"),  # the geodesic at the start
         ("distance", "f8"),  # the geodesic now
@@ -27,10 +28,22 @@ PROGRESS = np.dtype(
 )
 
 
-def ahead(positions: Points, headings: NDArray[Any], metres: NDArray[Any] | float) -> Points:
-    targets = positions.copy()
-    targets[:, 0] -= metres * np.sin(headings)
-    targets[:, 2] -= metres * np.cos(headings)
+def rotation_by(radians: Any) -> NDArray[np.float32]:
+    """The y and w of the quaternion for a turn to the left."""
+    return np.stack([np.sin(radians / 2), np.cos(radians / 2)], -1).astype(np.float32)
+
+
+def turned(rotations: NDArray[np.float32], radians: NDArray[Any]) -> NDArray[np.float32]:
+    """Rounded as in Habitat: without sliding, a step's last bit decides how it meets a wall."""
+    (y, w), (sin, cos) = rotations.T, rotation_by(radians).T
+    y, w = w * sin + y * cos, w * cos - y * sin
+    return np.stack([y, w], 1) / np.sqrt(y * y + w * w)[:, None]
+
+
+def ahead(positions: Points, rotations: NDArray[np.float32], metres: Any) -> Points:
+    (y, w), targets, length = rotations.T, positions.copy(), np.float32(metres)
+    targets[:, 0] -= length * (2 * y * w)
+    targets[:, 2] -= length * (1 - 2 * y * y)
     return targets
 
 
@@ -53,17 +66,8 @@ class Navigation:
         (shortest,) = self.simulator.geodesics(
             np.array([agent]), episode.start[None], episode.goal[None]
         )
-        self.progress[agent] = (
-            episode.start,
-            episode.heading,
-            episode.goal,
-            shortest,
-            shortest,
-            0,
-            0,
-            False,
-            False,
-        )
+        pose = episode.start, episode.heading, rotation_by(episode.heading)
+        self.progress[agent] = (*pose, episode.goal, shortest, shortest, 0, 0, False, False)
         return bool(0 < shortest < np.inf)
 
     def advance(
@@ -77,6 +81,8 @@ class Navigation:
         if len(movers := np.flatnonzero(metres)):
             self._move(movers, metres[movers])
         progress["heading"] += radians
+        turners = np.flatnonzero(radians)
+        progress["rotation"][turners] = turned(progress["rotation"][turners], radians[turners])
         progress["steps"] += 1
         progress["success"] = stopped & (progress["distance"] < self.task.success_distance)
         rewards = SUCCESS_REWARD * progress["success"]
@@ -86,8 +92,8 @@ class Navigation:
 
     def _move(self, agents: Agents, metres: NDArray[Any]) -> None:
         progress = self.progress
-        starts, headings = progress["position"][agents], progress["heading"][agents]
-        ends = self.simulator.walk(agents, starts, ahead(starts, headings, metres))
+        starts, rotations = progress["position"][agents], progress["rotation"][agents]
+        ends = self.simulator.walk(agents, starts, ahead(starts, rotations, metres))
         moved = np.square(ends - starts).sum(1)
         distances = self.simulator.geodesics(agents, ends, progress["goal"][agents])
         progress["position"][agents] = ends

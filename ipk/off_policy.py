@@ -1,5 +1,6 @@
 """The off-policy loop: step, store, and update a fixed number of times for each transition."""
 
+import copy
 from typing import Any, Protocol
 
 import torch
@@ -14,6 +15,7 @@ from ipk.randomness import Streams
 from ipk.replay import Transitions
 
 STEPS_AT_A_TIME = 64
+AVERAGED_SHARE = 0.1  # of the steps so far, over which the evaluated policy is averaged
 
 
 class OffPolicyLearner(Protocol):
@@ -44,7 +46,8 @@ class OffPolicyLoop:
         updates_per_step: float,
     ) -> None:
         self.learner, self.adapter, self.interaction = learner, adapter, interaction
-        self.agent = AdaptedAgent(adapter, learner.policy)
+        # The policy of the moment follows the critics' noise; its running mean acts better.
+        self.agent = AdaptedAgent(adapter, copy.deepcopy(learner.policy))
         self.steps = 0
         self._updates_per_step = updates_per_step
 
@@ -64,9 +67,19 @@ class OffPolicyLoop:
                 with tally.timing("learning"):
                     for _ in range(updates_before, int(self.steps * self._updates_per_step)):
                         report |= self.learner.update()
+                    self._average_policy()
         metrics = {name: value.item() for name, value in report.items()}
         require_finite(metrics)
         tally.add(metrics)
+
+    @torch.no_grad()
+    def _average_policy(self) -> None:
+        mean, latest = self.agent.network, self.learner.policy
+        share = min(1.0, self.interaction.count / (AVERAGED_SHARE * self.steps))
+        for averaged, weight in zip(mean.parameters(), latest.parameters(), strict=True):
+            averaged.lerp_(weight, share)
+        for copied, setting in zip(mean.buffers(), latest.buffers(), strict=True):
+            copied.copy_(setting)
 
     def _perceive(self) -> None:
         run = self.interaction
@@ -101,11 +114,13 @@ class OffPolicyLoop:
     def state_dict(self) -> dict[str, Any]:
         return {
             "learner": self.learner.state_dict(),
+            "average": self.agent.network.state_dict(),
             "vectors": self._vectors,
             "random": torch.get_rng_state(),
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self.learner.load_state_dict(saved["learner"])
+        self.agent.network.load_state_dict(saved["average"])
         self._vectors = saved["vectors"]
         torch.set_rng_state(saved["random"])

@@ -22,8 +22,9 @@ from ipk_lab.config import Config
 from ipk_lab.display import console, progress_bar
 from ipk_lab.domain import domain_of
 from ipk_lab.learners import as_started_from, build_loop
-from ipk_lab.machine import choose_device, local_workers, use_threads
+from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain
+from ipk_lab.processes import local_workers
 from ipk_lab.run_folder import RunFolder, check_resumable, newest_checkpoint
 from ipk_lab.scoring import means, play
 

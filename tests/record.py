@@ -26,7 +26,7 @@ EPISODES = FOLDER / "episodes.json.gz"
 WIDE = {"resolution": [45, 80], "hfov": 70, "camera_height": 0.88, "camera_tilt": -20}
 TASKS = {
     "standard": {"resolution": 64},
-    "continuous": {"actions": "continuous", "sliding": False, **WIDE},
+    "continuous": {"actions": "continuous", **WIDE},
 }
 FRAME_EVERY = 60
 
@@ -101,6 +101,8 @@ def record(name, settings):
                 if step % FRAME_EVERY == 0:
                     frames[f"{number}/{step}/rgb"] = observation["rgb"]
                     frames[f"{number}/{step}/depth"] = observation["depth"].astype(np.float16)
+            if "actions" in settings:  # under velocity control, habitat-lab reports no collision
+                del run["collided"]
             runs.append(run | {key: float(metrics[key]) for key in ("success", "spl", "soft_spl")})
     text = json.dumps({"task": settings, "runs": runs})
     rounded = json.dumps(json.loads(text, parse_float=lambda number: round(float(number), 4)))

@@ -5,7 +5,8 @@ import os
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
-from multiprocessing import connection, get_context
+from functools import partial
+from multiprocessing import connection
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,11 @@ import filelock
 from ipk.checkpoint import write_atomically
 from ipk_lab.agents import find_agent
 from ipk_lab.assessment import assess, settings_for
-from ipk_lab.cli import reporting_errors
 from ipk_lab.config import FREE_TO_CHANGE
 from ipk_lab.display import console, progress_bar
-from ipk_lab.machine import cores, stop_with_parent
+from ipk_lab.machine import cores
 from ipk_lab.options import as_plain
+from ipk_lab.processes import Child
 from ipk_lab.studies.plan import Job
 from ipk_lab.training import train
 
@@ -29,7 +30,7 @@ def run_jobs(jobs: list[Job], slots: int) -> dict[str, str]:
     """Returns why each job that failed did. A DD-PPO job takes a slot for each of its workers."""
     waiting = [job for job in jobs if not _is_done(job)]
     failures: dict[str, str] = {}
-    running: dict[Any, tuple[Job, filelock.BaseFileLock]] = {}
+    running: dict[Child, tuple[Job, filelock.BaseFileLock]] = {}
     threads = max(1, cores() // slots)
 
     def slots_of(job: Job) -> int:
@@ -50,19 +51,18 @@ def run_jobs(jobs: list[Job], slots: int) -> dict[str, str]:
                 elif _is_done(job):  # by another machine
                     lock.release()
                 else:
-                    process = get_context("spawn").Process(target=_work, args=(job, threads))
-                    process.start()
-                    running[process] = job, lock
+                    running[Child(partial(_work, job, threads))] = job, lock
                     console.print(f"{job.name}: started, logging to {_beside(job, 'log')}")
                 waiting.remove(job)
             show(completed=len(jobs) - len(waiting) - len(running))
-            connection.wait([process.sentinel for process in running], POLL_SECONDS)
-            for process in [each for each in running if not each.is_alive()]:
-                job, lock = running.pop(process)
+            connection.wait([child.process.sentinel for child in running], POLL_SECONDS)
+            for child in [each for each in running if not each.process.is_alive()]:
+                job, lock = running.pop(child)
                 lock.release()
-                if process.exitcode:
-                    failures[job.name] = _cause(job, process.exitcode)
-                console.print(f"{job.name}: {'failed' if process.exitcode else 'done'}")
+                if code := child.process.exitcode:
+                    unexplained = f"It ended with code {code}; see {_beside(job, 'log')}."
+                    failures[job.name] = child.error() or unexplained
+                console.print(f"{job.name}: {'failed' if code else 'done'}")
     return failures
 
 
@@ -97,31 +97,19 @@ def _is_done(job: Job) -> bool:
 
 
 def _work(job: Job, threads: int) -> None:
-    stop_with_parent()
     with _beside(job, "log").open("a") as log:
         for stream in sys.stdout, sys.stderr:
             os.dup2(log.fileno(), stream.fileno())
-    with reporting_errors("Error"):
-        if job.config:
-            train(replace(job.config, threads=job.config.threads or threads), job.folder)
-        record = find_agent(job.agent)
-        settings = settings_for(record, {"threads": threads} | job.evaluation)
-        assess(record, settings, job.folder / "eval")
-        write_atomically(_beside(job, "done"), json.dumps(_recipe(job)).encode())
+    if job.config:
+        train(replace(job.config, threads=job.config.threads or threads), job.folder)
+    record = find_agent(job.agent)
+    assess(record, settings_for(record, {"threads": threads} | job.evaluation), job.folder / "eval")
+    write_atomically(_beside(job, "done"), json.dumps(_recipe(job)).encode())
 
 
-def _cause(job: Job, exit_code: int) -> str:
-    log = _beside(job, "log")
-    if exit_code != 1:
-        return f"It was stopped by signal {abs(exit_code) % 128}. See {log}."
-    lines = log.read_text(errors="replace").splitlines()
-    last = max((row for row, line in enumerate(lines) if "Error: " in line), default=-1)
-    return "\n".join(lines[last:]).removeprefix("Error: ")
-
-
-def _stop(running: dict[Any, Any]) -> None:
+def _stop(running: dict[Child, Any]) -> None:
     """Each job saves before it ends."""
-    for process in running:
-        process.terminate()
-    for process in running:
-        process.join()
+    for child in running:
+        child.process.terminate()
+    for child in running:
+        child.process.join()

@@ -19,7 +19,7 @@ def train_with_habitat_baselines(folder):
         "habitat.dataset.data_path": RECORDINGS / "episodes.json.gz",
         "habitat.dataset.scenes_dir": RECORDINGS,
         "habitat.simulator.habitat_sim_v0.gpu_device_id": -1,
-        "habitat_baselines.total_num_steps": 64,
+        "habitat_baselines.total_num_steps": 32,
         "habitat_baselines.num_checkpoints": 1,
         "habitat_baselines.rl.ppo.hidden_size": 64,
         **{
@@ -56,7 +56,7 @@ def test_a_real_checkpoint_acts_here_as_there(tmp_path):
     path = train_with_habitat_baselines(tmp_path)
     record, theirs = find_agent(str(path)), their_policy(path)
     config = stored_config(record)
-    assert (record["steps"], config.task.image_size) == (64, (96, 96))
+    assert (record["steps"], config.task.image_size) == (32, (96, 96))
     env = PointNavVectorEnv(1, RECORDINGS / "episodes.json.gz", RECORDINGS, resolution=96)
     ours = build_agent(record, config, env, torch.device("cpu"))
 

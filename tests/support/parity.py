@@ -64,6 +64,6 @@ def _compare(run, steps):
         "goal": abs(ours - theirs) < 0.02,
         "geodesic": error("distance_to_goal") < 0.02 + 0.005 * np.array(run["distance_to_goal"]),
         "reward": error("reward", 1) < 0.02,
-        "collided": error("collided", 1) == 0,
+        **({"collided": error("collided", 1) == 0} if "collided" in run else {}),
         "scores": [all(abs(last[n] - run[n]) < 0.01 for n in ("success", "spl", "soft_spl"))],
     }

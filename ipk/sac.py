@@ -26,7 +26,6 @@ class SACConfig:
     Args:
         hidden: The hidden layers of the actor and of each critic.
         layer_norm: Whether the critics normalise their hidden layers.
-        mirror: Whether half of the batches are mirrored, if the task has such a symmetry.
         weight_decay: The critics', decoupled from the gradient.
         twins: How the two critics are combined.
         gamma: The discount.
@@ -43,7 +42,6 @@ class SACConfig:
 
     hidden: tuple[int, ...] = (256, 256)
     layer_norm: bool = True
-    mirror: bool = True
     weight_decay: float = 0.0
     twins: Literal["min", "mean"] = "min"
     gamma: float = 0.99
@@ -156,7 +154,7 @@ class SAC:
 
     def learn(self, batch: Transitions) -> dict[str, Tensor]:
         """One step for the critics, the actor and the temperature together."""
-        if self.problem.mirror and self.config.mirror and torch.rand(()) < 0.5:
+        if self.problem.mirror and torch.rand(()) < 0.5:
             batch = self.problem.mirror(batch)
         temperature = self.log_temperature.detach().exp()
         action, penalty = self.policy.sample(batch.state)

@@ -108,7 +108,7 @@ def build_agent(record: Record, config: Config, env: Env, device: torch.device) 
     trained = stored_config(record)
     _check_fit(record["name"], trained, config)
     agent = fresh_agent(trained, record.get("prior"), config, env, device)
-    load_weights(agent.network, record)
+    _load_weights(agent.network, record)
     return agent
 
 
@@ -138,7 +138,7 @@ def fresh_agent(
     )
 
 
-def load_weights(network: nn.Module, record: Record) -> None:
+def _load_weights(network: nn.Module, record: Record) -> None:
     try:
         network.load_state_dict(record.get("weights", {}))
     except RuntimeError:

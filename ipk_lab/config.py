@@ -139,7 +139,7 @@ class EvalConfig:
     prior: str | None = None
     env: str = POINTNAV
     backend: Backend = "builtin"
-    num_envs: int = 32
+    num_envs: int = 64
     device: str = "cpu"
     threads: int = 0
     task: Task = field(default_factory=Task)

@@ -115,10 +115,9 @@ class RunFolder:
         path = self.folder / f"checkpoints/step_{content['steps']:012d}.safetensors"
         checkpoint.save(path, content | {"log_bytes": log_bytes})
         self.save_agent(content["agent"])
-        # Any that is newer than this one was found damaged.
-        for old in set(checkpoints(self.folder)) - set(
-            [each for each in checkpoints(self.folder) if each <= path][:KEPT_CHECKPOINTS]
-        ):
+        found = checkpoints(self.folder)
+        ours = found.index(path)  # any that is newer was found damaged
+        for old in found[:ours] + found[ours + KEPT_CHECKPOINTS :]:
             old.unlink()
 
     def save_agent(self, record: dict[str, Any]) -> None:

@@ -127,9 +127,7 @@ class _Training:
         else:
             self.loop.start()
         if self.folder:
-            self.folder.save_agent(
-                saved["agent"]
-            )  # in case the last run died between the two files
+            self.folder.save_agent(saved["agent"])  # the last run may have died before it
             is_done = self.loop.steps >= self.config.steps
             advice = "It is finished; a larger --steps trains on." if is_done else "Resuming."
             console.print(f"{self.folder.folder} is at step {self.loop.steps:,}. {advice}")

@@ -5,6 +5,7 @@ model:
   members: 4
   elites: 3
   hidden: [128, 128]
+  refit_every: 1000
   fit_steps: 50
   rollouts: 4000
-  real_share: 0.5
+  real_share: 0.8

@@ -9,7 +9,6 @@ from torch import Tensor
 from habitat_ext.agent.motion import (
     LAST_GOAL,
     LAST_MOTION,
-    cartesian,
     displacement,
     executed,
     goal_features,
@@ -21,10 +20,8 @@ from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan, nearness
 from habitat_ext.agent.stopping import has_arrived
 from habitat_ext.agent.surroundings import (
     SECTORS,
-    TRAIL_STEPS,
     Obstacles,
-    extend_trail,
-    familiarity,
+    approach,
     from_scan,
     nearest_by_sector,
 )
@@ -39,15 +36,13 @@ RAYS = 32
 # The learner is told how far it could walk in these directions, in degrees to either side.
 FROM_HEADING = 10, 20, 30, 45, 60, 80, 100, 125, 155
 FROM_GOAL = 20, 45, 90
-# And how long it has spent where it stands, and PROBE_DISTANCE away in these directions.
-PROBES, PROBE_DISTANCE = (35, 75, 115, 155), 1.6
 BUMP = 0.02  # metres of slip that mean a collision
 TRACE_RATES = 0.15, 0.05  # of the running means of its turns, and of its progress
-OBSTACLES, TRAIL, TRACES = "obstacles", "trail", "traces"
+OBSTACLES, TRACES = "obstacles", "traces"
 
-# The vector: goal features (6), slip (2), last motion (2), traces (2), familiarity here (1),
-# then three fans from left to right: two of free distances and one of familiarity.
-_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 13
+# The vector: goal features (6), slip (2), last motion (2), traces (2), then three fans from left to
+# right: the free distances about the heading and about the goal, and the approach to the goal.
+_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 12
 _LEFTWARD = 4, 5, 7, 9, 10
 
 
@@ -94,57 +89,49 @@ class Navigator:
         self._scan = RangeScan(task, RAYS, [(STEP_HEIGHT, task.agent_height)])
         self._step_size = torch.tensor([task.forward_step, np.radians(task.turn_angle)]).float()
         self._from_heading, self._from_goal = map(_to_either_side, (FROM_HEADING, FROM_GOAL))
-        probes = cartesian(torch.tensor(PROBE_DISTANCE), _to_either_side(PROBES))
-        self._places = torch.cat([torch.zeros(1, 2), probes])
         is_drawn = task.actions == "discrete"
         lottery = Lottery(torch.from_numpy(MOVES), draw_probabilities) if is_drawn else None
-        mirror = _left_for_right(len(self._from_heading), len(self._from_goal), len(probes))
+        mirror = _left_for_right(
+            len(self._from_heading), len(self._from_goal), len(self._from_heading)
+        )
         hints = action_error, goal_potential, lottery, mirror
         self.problem = Problem(len(mirror.order), 2, "success", *hints)
 
     def initial_state(self, count: int) -> State:
         return no_motion(count) | {
             OBSTACLES: np.zeros((count, 2, SECTORS), np.float32),
-            TRAIL: np.zeros((count, TRAIL_STEPS, 3), np.float32),
             TRACES: np.zeros((count, 2), np.float32),
         }
 
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        goal, last_goal, motion, trail, traces = map(
+        goal, last_goal, motion, traces = map(
             torch.from_numpy,
-            (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION], state[TRAIL], state[TRACES]),
+            (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION], state[TRACES]),
         )
         slipped = slip(goal, last_goal, motion)
         scan = self._scan(self._scan.metres(torch.from_numpy(observation["depth"])))[:, 0]
         obstacles = from_scan(scan, self._scan.slopes)
         if self._remembers:
             known = Obstacles(*torch.from_numpy(state[OBSTACLES]).unbind(1))
-            moved = displacement(goal, last_goal, motion)
-            known = known.after(moved, motion[:, 1])
-            trail = extend_trail(trail, moved, motion[:, 1])
+            known = known.after(displacement(goal, last_goal, motion), motion[:, 1])
             obstacles = nearest_by_sector(obstacles, known, self._bumped_into(slipped, motion))
             progress = (last_goal[:, 0] - goal[:, 0]) * motion[:, 0].sign()
             recent = torch.stack([motion[:, 1], progress], 1) / self._step_size.flip(0)
             traces = traces.lerp(2 * recent, torch.tensor(TRACE_RATES))
-            state = state | {
-                OBSTACLES: torch.stack(obstacles, 1).numpy(),
-                TRAIL: trail.numpy(),
-                TRACES: traces.numpy(),
-            }
+            state = state | {OBSTACLES: torch.stack(obstacles, 1).numpy(), TRACES: traces.numpy()}
 
-        headings = self._from_heading.expand(len(goal), -1), goal[:, 1:] + self._from_goal
-        free = obstacles.free_distances(torch.cat(headings, 1), self.task.agent_radius)
-        familiar = familiarity(trail, self._places) / 1.5 - 1
+        around = self._from_heading.expand(len(goal), -1)
+        headings = torch.cat([around, goal[:, 1:] + self._from_goal], 1)
+        free = obstacles.free_distances(headings, self.task.agent_radius)
         parts = (
             goal_features(goal, self.task.success_distance),
             slipped * (2 / self.task.forward_step),
             motion / self._step_size,
             traces,
-            familiar[:, :1],
             3 * nearness(free) - 1,
-            familiar[:, 1:],
+            2 * approach(goal, around, free[:, : around.shape[1]]) / goal[:, :1].clamp(min=1),
         )
         return torch.cat(parts, 1).numpy(), state
 

@@ -1,4 +1,4 @@
-"""What is around the agent: obstacles and its own trail, carried along with its motion.
+"""What is around the agent: range scans and bumps, carried along with its motion.
 
 The camera loses low furniture from view a metre before the body reaches it, and sees a quarter of
 the circle. Obstacles are kept as the nearest point in each sector, as nearness and bearing.
@@ -16,8 +16,6 @@ from habitat_ext.agent.scan import nearness
 SECTORS = 72
 _SECTOR_WIDTH = 2 * math.pi / SECTORS
 _FARTHEST = 1e3
-TRAIL_STEPS = 160
-_NEARBY = 1.4  # metres
 
 
 class Obstacles(NamedTuple):
@@ -28,7 +26,7 @@ class Obstacles(NamedTuple):
     def at(cls, points: Tensor, present: Tensor) -> "Obstacles":
         """`points` is (count, points, 2): metres ahead and to the left."""
         ahead, left = points.unbind(-1)
-        return cls(nearness(points.norm(dim=-1)) * present, left.atan2(ahead))
+        return cls(nearness(ahead.hypot(left)) * present, left.atan2(ahead))
 
     @property
     def metres(self) -> Tensor:
@@ -45,24 +43,9 @@ class Obstacles(NamedTuple):
         metres, angles = self.metres[:, None], self.bearing[:, None] - headings[..., None]
         along, across = metres * angles.cos(), metres * angles.sin()
         # Far points stand for a whole sector, or the body would slip between them.
-        in_the_way = (along > 0) & (across.abs() < (0.7 * _SECTOR_WIDTH * metres).clamp(half_width))
-        return torch.where(in_the_way, along, _FARTHEST).amin(2)
-
-
-def extend_trail(trail: Tensor, moved: Tensor, turned: Tensor) -> Tensor:
-    """Where the agent has stood, newest first: metres ahead, metres to the left, and 1 if used."""
-    longer = torch.cat([trail.new_tensor([0, 0, 1]).expand(len(trail), 1, 3), trail[:, :-1]], 1)
-    ahead, left, used = torch.where(moved.any(1)[:, None, None], longer, trail).unbind(2)
-    ahead, left = ahead - moved[:, :1], left - moved[:, 1:]
-    cos, sin = turned.cos()[:, None], turned.sin()[:, None]
-    return torch.stack([cos * ahead + sin * left, cos * left - sin * ahead, used], 2)
-
-
-def familiarity(trail: Tensor, places: Tensor) -> Tensor:
-    """The log of 1 + the steps spent near each place."""
-    ahead, left, used = trail[:, None].unbind(3)
-    squares = (ahead - places[:, :1]) ** 2 + (left - places[:, 1:]) ** 2
-    return (used * (1 - squares / _NEARBY**2).relu()).sum(2).log1p()
+        reach = (0.7 * _SECTOR_WIDTH * metres).clamp(half_width)
+        misses = 1 - torch.minimum(along, reach - across.abs()).sign()  # faster than a mask
+        return (along + _FARTHEST * misses).amin(2).clamp(max=_FARTHEST)
 
 
 def from_scan(near: Tensor, slopes: Tensor) -> Obstacles:
@@ -78,3 +61,10 @@ def nearest_by_sector(*groups: Obstacles) -> Obstacles:
     nearest = empty.scatter_reduce(1, sector, near, "amax")
     bearing = torch.where(near == nearest.gather(1, sector), bearing, -math.pi)
     return Obstacles(nearest, (empty - math.pi).scatter_reduce(1, sector, bearing, "amax"))
+
+
+def approach(goal: Tensor, headings: Tensor, free: Tensor) -> Tensor:
+    """How much nearer the goal a straight walk along each heading could bring the agent."""
+    distance, angles = goal[:, :1], headings - goal[:, 1:]
+    along = distance * angles.cos()
+    return distance - (along - along.relu().minimum(free)).hypot(distance * angles.sin())

@@ -10,7 +10,7 @@ from ipk_lab.display import console, score_table
 from ipk_lab.domain import Row
 from ipk_lab.scoring import write_table
 from ipk_lab.studies.figures import CLOCKS, LABELS, draw_curves, logged
-from ipk_lab.studies.results import Arms, curve, final_scores, read_arms
+from ipk_lab.studies.results import Arms, Run, curve, final_scores, read_arms
 
 _STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:78em;margin:2em auto;padding:0 1em}
 table{border-collapse:collapse}td,th{padding:.3em .9em;border-bottom:1px solid #ccc;text-align:left}
@@ -45,7 +45,10 @@ def write_report(folder: Path) -> None:
         f"<figcaption>{escape(arm)}</figcaption></figure>"
         for arm, file in videos.items()
     ]
-    page += ["<h2>Inputs and protocols</h2>", *map(_inputs, arms.items())]
+    page += [
+        "<h2>Inputs and protocols</h2>",
+        *(_inputs(arm, runs[0]) for arm, runs in arms.items()),
+    ]
     write_atomically(folder / "report.html", "\n".join(page).encode())
 
     if scores:
@@ -98,8 +101,7 @@ def _results(scores: list[Row]) -> list[str]:
     return ["<table>", *("<tr>" + "".join(row) for row in rows), "</table>", note]
 
 
-def _inputs(arm_and_runs: tuple[str, list]) -> str:
-    arm, (run, *_) = arm_and_runs
+def _inputs(arm: str, run: Run) -> str:
     files = [run.folder / name for name in ("config.yaml", "versions.json")]
     texts = [file.read_text(encoding="utf-8") for file in files if file.is_file()]
     if run.summary:

@@ -13,7 +13,8 @@ from typing import Any
 import filelock
 
 from ipk.checkpoint import write_atomically
-from ipk_lab.agents import find_agent
+from ipk.errors import UsageError
+from ipk_lab.agents import find_agent, steps_behind
 from ipk_lab.assessment import assess, settings_for
 from ipk_lab.config import FREE_TO_CHANGE
 from ipk_lab.display import console, progress_bar
@@ -103,6 +104,10 @@ def _work(job: Job, threads: int) -> None:
     if job.config:
         train(replace(job.config, threads=job.config.threads or threads), job.folder)
     record = find_agent(job.agent)
+    if job.config and job.needs:  # a run keeps the prior that it started with
+        prior = find_agent(job.needs.agent)
+        if steps_behind(prior) != steps_behind(record["prior"]):
+            raise UsageError(f"Its prior has trained on since. Delete {job.folder} to start again.")
     assess(record, settings_for(record, {"threads": threads} | job.evaluation), job.folder / "eval")
     write_atomically(_beside(job, "done"), json.dumps(_recipe(job)).encode())
 

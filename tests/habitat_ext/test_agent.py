@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import torch
 
-from habitat_ext.agent.motion import slip
+from habitat_ext.agent.motion import LAST_GOAL, LAST_MOTION, slip
 from habitat_ext.agent.navigator import OBSTACLES, Navigator, NavigatorConfig
 from habitat_ext.agent.primitives import draw_probabilities, moments
 from habitat_ext.agent.scan import RangeScan
-from habitat_ext.agent.surroundings import Obstacles
-from habitat_ext.task import Primitive
+from habitat_ext.agent.surroundings import Obstacles, approach
+from habitat_ext.task import GOAL, Primitive, Task
 from ipk.randomness import Streams
+from ipk.replay import Transitions
 from tests.support.rooms import write_room
 
 FORWARD, LEFT = np.float32([[1, 0]]), np.float32([[-1, 1]])
@@ -53,6 +54,28 @@ def test_obstacles_move_against_the_agent():
     free = post.free_distances(torch.tensor([[-math.pi / 4, 0.0]]), 0.1)[0]
     assert free[0] == pytest.approx(2**0.5)
     assert free[1] > 100
+
+
+def test_the_approach_ends_at_an_obstacle_or_abreast_of_the_goal():
+    goal, headings = torch.tensor([[5.0, math.atan2(3, 4)]]), torch.tensor([[0, 0, math.pi]])
+    nearer = approach(goal, headings, torch.tensor([[9.0, 1.0, 9.0]]))[0]
+    assert nearer.tolist() == pytest.approx([2, 5 - math.sqrt(18), 0], abs=1e-5)
+
+
+def test_the_mirror_gives_what_a_mirrored_world_would_show():
+    navigator, random = Navigator(Task(64), NavigatorConfig()), np.random.default_rng(0)
+    depth = random.uniform(0.05, 0.5, (1, 1, 64, 1)).repeat(64, 1).astype("f4")
+
+    def vector(side):
+        state = navigator.initial_state(1)
+        state[LAST_GOAL], state[LAST_MOTION] = np.float32([[[3, 0.6]], [[0.25, 0.1]]]) * [1, side]
+        seen = {"depth": depth[:, :, ::side].copy(), GOAL: np.float32([[2.9, 0.55 * side]])}
+        state = {name: values.astype("f4") for name, values in state.items()}
+        return torch.from_numpy(navigator.perceive(seen, state, None)[0])
+
+    mirrored = navigator.problem.mirror(Transitions(vector(1), torch.ones(1, 2), 0, vector(1), 0))
+    assert torch.allclose(mirrored.state, vector(-1), atol=1e-4)
+    assert mirrored.action.tolist() == [[1, -1]]
 
 
 @pytest.fixture

@@ -33,6 +33,11 @@ def test_the_shipped_agents_navigate(ipk, agent, least_spl, actions):
     assert summary()["protocol"]["actions"] == actions
 
 
+def test_the_oracle_needs_no_sliding(ipk):
+    ipk(f"eval oracle {HOUSES} --count 20 --task.sliding false --out out")
+    assert summary()["spl"] > 0.95
+
+
 def test_pretrained_transfers_to_a_real_house(ipk, reference):
     episodes = reference / "datasets/pointnav/open/v1/val/val.json.gz"
     files = "--episodes", episodes, "--scenes", reference / "scene_datasets"

@@ -54,6 +54,10 @@ def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):
     assert "started" not in ipk("ablate study.yaml --out <b>")
     assert "learning_spl.png" in ipk("report <b>/IPK/seed_0")
 
+    longer = STUDY.split("  broken")[0].replace("seeds: [7]", "seeds: [7], steps: 256")
+    Path("study.yaml").write_text(longer)
+    assert "Its prior has trained on" in ipk("ablate study.yaml --seeds 0 --out <b>", fails=True)
+
 
 @pytest.mark.parametrize(
     ("text", "message"),

@@ -32,7 +32,7 @@ def same_weights(*folders):
 @pytest.mark.parametrize("name", shipped_names("preset"))
 def test_every_preset_is_valid(name):
     values = {"prior": "rule"} if name.endswith("ipk") else {}
-    assert parse(Config, values | read_preset(name)).learner in name
+    assert parse(Config, read_preset(name) | values).learner in name
 
 
 @pytest.mark.parametrize("command", [DDPPO, IPK, f"{IPK} --task.actions continuous"])

@@ -1,18 +1,17 @@
 # make demo: a briefly trained DD-PPO prior, IPK on top of it, and MBPO without it.
 seeds: [0]
 training:
-  curve: {every: 5000, count: 200, stop: rule}
+  steps: 50_000
+  curve: {every: 12_500, count: 200, stop: rule}
 evaluation: {episodes: "houses:val", stop: rule, video: 2}
 arms:
   prior:
     extends: pointnav/ddppo
-    steps: 200_000
-    log_every: 20_000
-    curve: {every: 40_000}
-  IPK:
-    extends: pointnav/ipk
-    prior: prior
-    steps: 25_000
-  MBPO:
-    extends: pointnav/mbpo
-    steps: 25_000
+    steps: 250_000
+    log_every: 12_500
+    curve: {every: 125_000, also_at: [50_000]}
+  IPK: {extends: pointnav/ipk, prior: prior}
+  MBPO: {extends: pointnav/mbpo}
+  prior with its own stop:
+    agent: prior
+    evaluation: {stop: own, video: 0}

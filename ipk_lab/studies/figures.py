@@ -40,19 +40,19 @@ def draw_curves(arms: Arms, panels: Sequence[tuple[str, str]]) -> Figure:
     for axes, (metric, clock) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
     ):
+        ends = []
         for index, (arm, runs) in enumerate(arms.items()):
             if points := curve(runs, metric):
                 x, mean, low, high = (
                     [point[name] for point in points] for name in (clock, "mean", "low", "high")
                 )
+                ends.append(x[-1])
                 style = {"color": f"C{index % 10}", "linestyle": ("-", "--", ":")[index // 10 % 3]}
                 (handles[arm],) = axes.plot(x, mean, marker="." * (len(x) < 20), **style)
                 axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
         axes.set(xlabel=CLOCKS[clock], ylabel=LABELS[metric])
-        shortest = min(line.get_xdata()[-1] for line in axes.lines)
-        if clock == "steps" and axes.get_xlim()[1] > 4 * shortest > 0:  # or short arms would vanish
-            axes.set_xscale("symlog", linthresh=shortest, linscale=1.5)
-            axes.set_xlim(left=0)
+        if clock == "steps" and (short := [end for end in ends if 0 < 4 * end < max(ends)]):
+            axes.set_xlim(0, 1.1 * max(short))  # long arms are whole under the other clocks
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.25)
     figure.legend(

@@ -120,7 +120,7 @@ def read_episode_set(path: Path, scenes: Path, only_scenes: Sequence[str] | None
         raise DataError(
             f"The episodes in {path} need scene files that are missing:\n  "
             + "\n  ".join(missing)
-            + "\nGive the folder that holds them (--scenes), or leave them out (--only-scenes)."
+            + "\nGive the folder that holds them (scenes), or name the others (only_scenes)."
         )
     return EpisodeSet({scene: loaders[scene] for scene in chosen})
 

@@ -1,11 +1,13 @@
 """Priors: anything that suggests a Gaussian over a learner's actions."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 import torch
+from gymnasium import spaces
 
 from ipk.adapter import Adapter
 from ipk.agent import Agent, Array, Observation, State, take
@@ -27,23 +29,27 @@ class Prior(Protocol):
 class ControllerAgent:
     """A plain function as an agent."""
 
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
+    def __init__(self, controller: Controller, space: spaces.Space[Any]) -> None:
+        self._controller, self._space = controller, space
 
     def initial_state(self, count: int) -> State:
         return {}
 
     def act(self, observation: Observation, state: State, random: Streams) -> tuple[Array, State]:
-        rows = range(len(random.counters))
-        each = (
-            [take(observation, row) for row in rows]
-            if isinstance(observation, dict)
-            else observation
-        )
-        actions = np.array([self._controller(one) for one in each])
-        if actions.dtype.kind not in "iuf" or not np.isfinite(actions).all():
-            raise UsageError(f"The controller must return finite numbers, and returned {actions}.")
-        return actions, state
+        each = observation
+        if isinstance(observation, dict):
+            each = [take(observation, row) for row in range(len(random.counters))]
+        return np.stack([self._checked(self._controller(one)) for one in each]), state
+
+    def _checked(self, returned: Any) -> Array:
+        space, action = self._space, np.asarray(returned)
+        if action.dtype.kind in "iuf" and action.size == math.prod(space.shape or ()):
+            action = action.reshape(space.shape or ())
+            if isinstance(space, spaces.Box):
+                action = action.clip(space.low, space.high).astype(space.dtype)
+            if space.contains(action):
+                return action
+        raise UsageError(f"The controller returned {returned!r}, which is not in {space}.")
 
 
 class AgentPrior:
@@ -71,6 +77,7 @@ class WithPrior:
 
     def __init__(self, adapter: Adapter, prior: Prior) -> None:
         self._adapter, self._prior = adapter, prior
+        self._own_entries = list(adapter.initial_state(1))
         inner = adapter.problem
         size, mirror = inner.state_size + 2 * inner.action_size, inner.mirror
         if mirror:  # the mean turns with the action, and the spread stays
@@ -83,8 +90,10 @@ class WithPrior:
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        vectors, state = self._adapter.perceive(observation, state, random)
-        mean, std, state = self._prior.suggest(observation, state, random)
+        vectors, ours = self._adapter.perceive(observation, state, random)
+        mean, std, theirs = self._prior.suggest(observation, state, random)
+        # A prior may keep entries of the same names; what was really seen and done is ours.
+        state = theirs | {name: ours[name] for name in self._own_entries}
         return np.concatenate([vectors, mean, std], 1, dtype=np.float32), state
 
     def actuate(

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ipk.agent import Metrics
-from ipk.errors import require_fraction, require_positive
+from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.networks import Ensemble
 from ipk.policies import GaussianPolicy
 from ipk.problem import Problem
@@ -68,6 +68,8 @@ class SACConfig:
             "buffer_size",
         )
         require_fraction(self, "gamma", "tau")
+        if self.weight_decay < 0:
+            raise UsageError("The setting weight_decay cannot be negative.")
 
 
 def soft_target(

@@ -58,6 +58,11 @@ class Team:
                 dist.all_gather_object(items, item)
         return items
 
+    def wait(self) -> None:
+        if self.size > 1:
+            with self._talking():
+                dist.barrier()
+
     def average_gradients(self, parameters: Iterable[nn.Parameter]) -> None:
         if self.size > 1:
             gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]

@@ -5,6 +5,7 @@ agent's file needs no other file, and stays valid when its prior's run is moved 
 """
 
 import runpy
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ def find_agent(name: str) -> Record:
         return {"name": name}
     if names_function(name):
         file, _, function = name.rpartition(":")
+        sys.path.append(str(Path(file).resolve().parent))  # for the modules beside it
         controller = runpy.run_path(file).get(function)
         if not callable(controller):
             raise UsageError(f"{file} defines no function {function}.")
@@ -69,6 +71,8 @@ def find_agent(name: str) -> Record:
             or f" Give a run folder, a checkpoint, or one of {', '.join(known)}."
         )
         raise UsageError(f"There is no agent {name}.{hint}")
+    if path.suffix == ".py":
+        raise UsageError(f"Name the controller in it too, as {name}:FUNCTION.")
     if is_torch_file(path):
         task, network, weights, steps = import_checkpoint(path)
         config = as_plain(Config(task=task, network=network))
@@ -98,7 +102,8 @@ def stored_config(record: Record) -> Config:
 def build_agent(record: Record, config: Config, env: Env, device: torch.device) -> Agent:
     """`config` describes `env`, which need not be the one that the agent was trained in."""
     if "controller" in record:
-        return ControllerAgent(record["controller"])
+        space = config.task.action_space() if config.env == POINTNAV else env.single_action_space
+        return ControllerAgent(record["controller"], space)
     if "weights" not in record:
         if record["name"] in NAMED:
             return domain_of(config).named_agent(record["name"], env)

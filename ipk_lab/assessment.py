@@ -4,10 +4,20 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from habitat_ext.agent.stopping import WithStopRule
 from habitat_ext.task import Task
+from ipk.adapter import AdaptedAgent
 from ipk.errors import UsageError
-from ipk_lab.agents import Record, build_agent, find_agent, steps_behind, stopping, stored_config
-from ipk_lab.config import Config, EvalConfig
+from ipk_lab.agents import (
+    Record,
+    build_agent,
+    find_agent,
+    names_function,
+    steps_behind,
+    stopping,
+    stored_config,
+)
+from ipk_lab.config import POINTNAV, Config, EvalConfig
 from ipk_lab.display import progress_bar
 from ipk_lab.domain import Row, domain_of
 from ipk_lab.machine import choose_device, use_threads
@@ -30,8 +40,9 @@ def settings_for(
 
 def with_prior(record: Record, function: str | None) -> Record:
     """A file cannot hold a prior that is code, so it has to be named again."""
-    if function and "weights" in (record.get("prior") or {"weights": None}):
-        raise UsageError("--prior is only for an agent whose prior in training was a function.")
+    stored = (record.get("prior") or {}).get("name")
+    if function and not (names_function(stored) and names_function(function)):
+        raise UsageError("--prior names again the function that was the prior in training.")
     return record | {"prior": find_agent(function)} if function else record
 
 
@@ -45,17 +56,21 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
     count = min(settings.num_envs, settings.count or settings.num_envs)
     with closing(domain.make_env(count, for_evaluation=True)) as env:
         agent = stopping(build_agent(record, config, env, device), settings.stop)
+        by_rule = config.env == POINTNAV and isinstance(agent, WithStopRule | AdaptedAgent)
         trials = domain.trials(env, settings.count, settings.seed)
         out.mkdir(parents=True, exist_ok=True)
+        for earlier in out.glob("videos/*.mp4") if (out / "summary.json").exists() else ():
+            earlier.unlink()  # they show the evaluation that this one replaces
         with progress_bar("evaluating", len(trials.seeds)) as show:
             rows = play(
                 agent, domain, env, trials, settings.video, out / "videos", lambda: show(advance=1)
             )
     summary = summarise(domain, trials, rows) | {
         "agent": record["name"],
+        "prior": (record.get("prior") or {}).get("name"),
         "training_steps": steps_behind(record),
         "seed": settings.seed,
-        "stop": settings.stop,
+        "stop": "rule" if by_rule else "own",
     }
     write_results(out, rows, summary)
     return summary

@@ -26,6 +26,7 @@ class CurveConfig:
         also_at: Further steps at which to evaluate.
         count: Episodes in each.
         episodes: For PointNav, where they come from.
+        only_scenes: Evaluate in these scenes alone.
         stop: Whether a DD-PPO agent stops by itself, or by the rule that IPK uses.
     """
 
@@ -33,10 +34,13 @@ class CurveConfig:
     also_at: tuple[int, ...] = ()
     count: int = 200
     episodes: str = "houses:tuning"
+    only_scenes: list[str] | None = None
     stop: Stop = "own"
 
     def __post_init__(self) -> None:
         require_positive(self, "count", "also_at")
+        if self.also_at and not self.every:
+            raise UsageError("curve.also_at needs curve.every.")
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,11 @@ class Config:
             or is_ddppo
             or self.learner == "ipk",
             f"DD-PPO trains on {POINTNAV} only.": not is_ddppo or self.env == POINTNAV,
+            f"task, episodes and backend are for PointNav, not {self.env}.": self.env == POINTNAV
+            or (
+                (self.task, self.backend) == (Task(), "builtin")
+                and self.episodes.startswith("houses:")
+            ),
             "ppo.minibatches cannot exceed num_envs.": not is_ddppo
             or self.ppo.minibatches <= self.num_envs,
             "The seed, threads and curve.every cannot be negative.": min(

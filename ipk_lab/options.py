@@ -53,7 +53,7 @@ def parse(
     try:
         parsed = parser.parse_object({}, defaults=True)
         for name, value in (given | flagged).items():
-            parsed[name] = _as_typed(value, defaults[name])
+            parsed[name] = _as_typed(value, 0 if name == "count" else defaults[name])
         if _wants_help(flags or []):
             parser.set_defaults({name: parsed[name] for name in given})
             parser.print_help()
@@ -97,7 +97,7 @@ def _read_flags(flags: list[str], defaults: dict[str, Any]) -> dict[str, Any]:
 
 def _takes_list(name: str, word: str, defaults: dict[str, Any]) -> bool:
     return not word.startswith("[") and (
-        name == "only_scenes" or isinstance(defaults.get(name), tuple)
+        name.endswith("only_scenes") or isinstance(defaults.get(name), tuple)
     )
 
 

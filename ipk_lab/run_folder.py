@@ -26,7 +26,11 @@ logger = logging.getLogger(__name__)
 
 def read_metrics(folder: Path) -> list[Metrics]:
     """Without a last line that is still being written."""
-    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().split("\n")[:-1]]
+    path = folder / "metrics.jsonl"
+    try:
+        return [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+    except ValueError as error:
+        raise UsageError(f"{path} has a damaged line: {error}.") from None
 
 
 def checkpoints(folder: Path) -> list[Path]:
@@ -51,13 +55,18 @@ def newest_checkpoint(folder: Path) -> dict[str, Any] | None:
     return None
 
 
-def check_resumable(folder: Path, config: Config) -> None:
-    if not (folder / "config.yaml").is_file():
-        if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise UsageError(f"{folder} holds files and is not a run. Choose another --out.")
+def check_is_run(folder: Path) -> None:
+    """Or that it is free to become one."""
+    files = {path.name for path in folder.glob("[!.]*")}
+    if files and "config.yaml" not in files:
+        raise UsageError(f"{folder} holds files and is not a run. Choose another --out.")
+
+
+def check_resumable(folder: Path, config: Config, saved: dict[str, Any] | None) -> None:
+    if not saved:
+        if (folder / AGENT_FILE).exists():
+            raise UsageError(f"{folder} has an agent, but no checkpoint to go on from.")
         return
-    if not checkpoints(folder) and not (folder / AGENT_FILE).exists():
-        return  # it ended before it had anything to lose
     before = dict(flatten(as_plain(parse(Config, read_yaml(folder / "config.yaml")))))
     changes = [
         f"\n  {name}: was {before[name]}, is now {value}"
@@ -68,10 +77,8 @@ def check_resumable(folder: Path, config: Config) -> None:
         raise UsageError(
             f"{folder} holds a run with other settings. Choose another --out.{''.join(changes)}"
         )
-    if not checkpoints(folder):
-        raise UsageError(
-            f"{folder} has a trained agent but no checkpoint to go on from. Choose another --out."
-        )
+    if config.steps < min(before["steps"], saved["steps"]):
+        raise UsageError(f"{folder} is at step {saved['steps']:,} already. Choose another --out.")
 
 
 class RunFolder:

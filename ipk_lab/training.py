@@ -25,7 +25,7 @@ from ipk_lab.learners import as_started_from, build_loop
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain
 from ipk_lab.processes import local_workers
-from ipk_lab.run_folder import RunFolder, check_resumable, newest_checkpoint
+from ipk_lab.run_folder import RunFolder, check_is_run, check_resumable, newest_checkpoint
 from ipk_lab.scoring import means, play
 
 CURVE_ENVS = 32
@@ -49,12 +49,13 @@ def _train_rank(config: Config, out: Path) -> None:
         resources.callback(team.leave)
         folder = None
         if team.leads:
-            check_resumable(out, config)
+            check_is_run(out)
             folder = resources.enter_context(closing(RunFolder(out)))
-        team.gather(None)  # no rank reads the folder before it is ours
+        team.wait()  # no rank reads the folder before it is ours
         training = _Training(config, out, folder, team, device, resources)
         with _caught_signals() as caught:
             stopped_by = training.run(caught)
+        team.wait()  # Gloo aborts if Python exits while it still holds a tensor
     if stopped_by:
         if team.leads:
             console.print(f"Saved at step {training.loop.steps:,}. The same command resumes.")
@@ -90,12 +91,13 @@ class _Training:
         device: torch.device,
         resources: ExitStack,
     ) -> None:
-        self.folder, self.team, given = folder, team, config
+        self.folder, self.team = folder, team
         saved = newest_checkpoint(out)
         self.prior: Record | None = saved["agent"]["prior"] if saved else None
         if config.prior and (not saved or names_function(config.prior)):
             self.prior = find_agent(config.prior)
-        self.config = config = as_started_from(given, self.prior)
+        self.config = config = as_started_from(config, self.prior)
+        check_resumable(out, config, saved)
         self.domain = domain = domain_of(config)
         env = resources.enter_context(
             closing(domain.make_env(config.num_envs, (team.rank, team.size)))
@@ -105,7 +107,8 @@ class _Training:
         )
         self.loop = build_loop(config, self.prior, self.interaction, team, device)
         if config.curve.every and team.leads:
-            held_out = domain_of(replace(config, episodes=config.curve.episodes, only_scenes=None))
+            episodes, only_scenes = config.curve.episodes, config.curve.only_scenes
+            held_out = domain_of(replace(config, episodes=episodes, only_scenes=only_scenes))
             self._curve_env = resources.enter_context(
                 closing(held_out.make_env(CURVE_ENVS, for_evaluation=True))
             )
@@ -117,7 +120,7 @@ class _Training:
         else:
             self.loop.start()
         if folder:
-            folder.begin(given, saved)
+            folder.begin(config, saved)
 
     def _restore(self, saved: dict[str, Any]) -> None:
         self.loop.steps, self.seconds = saved["steps"], saved["seconds"]

@@ -2,14 +2,16 @@ import os
 from pathlib import Path
 
 import pytest
-import torch
 
 # Before any kernel is imported. The tests never touch the user's own cache.
 os.environ.setdefault("IPK_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "ipk"))
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # as the command does, before torch loads
 
 
 @pytest.fixture(autouse=True)
 def seeded_torch():
+    import torch
+
     torch.manual_seed(0)
     torch.set_num_threads(1)
 

@@ -31,11 +31,10 @@ def run(arguments: list[str]) -> None:
     if options.jobs < 1:
         raise UsageError("--jobs must be at least 1.")
     jobs = read_study(options.study, options.out, Overrides(options.seeds, _by_section(rest)))
-    write_index(
-        options.out,
-        {job.arm: [each.folder for each in jobs if each.arm == job.arm] for job in jobs},
-    )
+    write_index(options.out, [job.folder for job in jobs])
     failures = run_jobs(jobs, options.jobs)
+    # A failed job may have left results of other settings.
+    write_index(options.out, [job.folder for job in jobs if job.name not in failures])
     write_report(options.out)
     if failures:
         causes = "".join(f"\n{name}: {cause}" for name, cause in failures.items())

@@ -14,4 +14,6 @@ def split_arguments(arguments: list[str], usage: str) -> tuple[str | None, Path,
     found, flags = parser.parse_known_args(arguments[has_name:])
     if not (has_name and found.out) and not {"-h", "--help"} & set(flags):
         raise UsageError(f"Usage: {usage}")
+    if Path(found.out or "").is_file():
+        raise UsageError(f"--out must name a folder, and {found.out} is a file.")
     return arguments[0] if has_name else None, Path(found.out or ""), flags

@@ -1,6 +1,7 @@
 """`ipk scenes`."""
 
 import os
+import shlex
 from argparse import ArgumentParser, ArgumentTypeError
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -106,7 +107,7 @@ def _houses(splits: list[HouseSplit]) -> None:
                 for _ in pool.map(partial(write_house, split), range(split.houses)):
                     show(advance=1)
             write_episodes(split.episode_file, [])
-            flags = f"--episodes {split.episode_file} --scenes {split.scenes}"
+            flags = _flags(split.episode_file, split.scenes)
             console.print(f"{split.houses} {split.name} houses: {flags}")
 
 
@@ -127,4 +128,8 @@ def _episodes_for(meshes: list[Path], out: Path, count: int, body: Task, seed: i
             navmesh, mesh.absolute().relative_to(scenes).as_posix(), count, random
         )
     write_episodes(out, entries)
-    console.print(f"{len(entries)} episodes: --episodes {out} --scenes {scenes}")
+    console.print(f"{len(entries)} episodes: {_flags(out, scenes)}")
+
+
+def _flags(episodes: Path, scenes: Path) -> str:
+    return shlex.join(["--episodes", str(episodes), "--scenes", str(scenes)])

@@ -83,6 +83,8 @@ def _jobs_of(
     if settings:
         values = with_base(_section(study, "training") | dict(flatten(settings)), path)
         values |= _as_given(Config, values, flags)
+    if "seed" in values:
+        raise UsageError("A study sets each run's seed: give `seeds`.")
     source = str(agent or values.get("prior"))
     for name in source, evaluation.get("prior"):
         refuse_stored_code(name, [*flags, *overrides.flags.get("evaluation", [])])

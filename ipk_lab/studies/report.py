@@ -33,6 +33,7 @@ def write_report(folder: Path) -> None:
         for point in curve(runs, metric)
     ]
     for name, rows in ("results", scores), ("curves", curves):
+        (folder / f"{name}.csv").unlink(missing_ok=True)
         if rows:
             write_table(folder / f"{name}.csv", rows)
 

@@ -2,13 +2,14 @@
 
 import csv
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from habitat_ext.json_file import read_json
 from ipk.agent import Array, Metrics
 from ipk.checkpoint import write_atomically
 from ipk.errors import UsageError
@@ -17,6 +18,8 @@ from ipk_lab.intervals import interval
 from ipk_lab.run_folder import read_metrics
 
 INDEX_FILE = "study.json"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,13 @@ class Run:
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
-        summary = folder / "eval/summary.json"
         log = read_metrics(folder) if (folder / "metrics.jsonl").is_file() else []
-        return cls(folder, log, json.loads(summary.read_bytes()) if summary.is_file() else None)
+        file = folder / "eval/summary.json"
+        summary = read_json(file) if file.is_file() else None
+        if summary and log and summary["training_steps"] < log[-1]["total_steps"]:
+            logger.warning("Leaving out %s: the run has trained on since.", file)
+            summary = None
+        return cls(folder, log, summary)
 
     def by_episode(self, score: str) -> Array:
         with (self.folder / "eval/episodes.csv").open(newline="", encoding="utf-8") as file:
@@ -41,8 +48,10 @@ class Run:
 Arms = dict[str, list[Run]]
 
 
-def write_index(out: Path, folders: dict[str, list[Path]]) -> None:
-    index = {arm: [folder.name for folder in of_arm] for arm, of_arm in folders.items()}
+def write_index(out: Path, folders: list[Path]) -> None:
+    index: dict[str, list[str]] = {}
+    for folder in folders:
+        index.setdefault(folder.parent.name, []).append(folder.name)
     write_atomically(out / INDEX_FILE, json.dumps({"arms": index}, indent=2).encode())
 
 
@@ -51,7 +60,7 @@ def read_arms(folder: Path) -> Arms:
         return {folder.resolve().name: [Run.read(folder)]}
     if not (folder / INDEX_FILE).is_file():
         raise UsageError(f"{folder} is neither a run nor a study.")
-    index = json.loads((folder / INDEX_FILE).read_bytes())["arms"]
+    index = read_json(folder / INDEX_FILE)["arms"]
     return {arm: [Run.read(folder / arm / seed) for seed in seeds] for arm, seeds in index.items()}
 
 
@@ -74,15 +83,20 @@ def final_scores(arms: Arms) -> list[Row]:
 
 
 def curve(runs: Sequence[Run], metric: str) -> list[Row]:
-    """The mean over seeds at each of the log's lines that all of them have reached."""
-    logs = [[line for line in run.log if metric in line] for run in runs]
-    points: list[dict[str, Any]] = []
-    for lines in zip(*filter(None, logs), strict=False):
-        values = np.array([line[metric] for line in lines])
-        clocks = "steps", "total_steps", "seconds"
-        low, high = interval(values)
-        points.append(
-            {clock: float(np.mean([line[clock] for line in lines])) for clock in clocks}
-            | {"mean": float(values.mean()), "low": low, "high": high}
+    """The mean over seeds, as far as all have come, at the steps of the one logged least often."""
+    logs = [lines for run in runs if (lines := [line for line in run.log if metric in line])]
+    end = min((lines[-1]["steps"] for lines in logs), default=0)
+    reached = ([line["steps"] for line in lines if line["steps"] <= end] for lines in logs)
+    steps = min(filter(None, reached), key=len, default=[])
+
+    def at_steps(name: str) -> Array:
+        columns = (np.array([(line["steps"], line[name]) for line in lines]).T for lines in logs)
+        return np.array([np.interp(steps, *pair) for pair in columns]).T
+
+    return [
+        {"steps": step, "total_steps": total.mean(), "seconds": seconds.mean()}
+        | dict(zip(("mean", "low", "high"), (values.mean(), *interval(values)), strict=True))
+        for step, total, seconds, values in zip(
+            steps, *map(at_steps, ("total_steps", "seconds", metric)), strict=True
         )
-    return points
+    ]

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import zlib
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ import filelock
 
 from ipk.checkpoint import write_atomically
 from ipk.errors import UsageError
-from ipk_lab.agents import find_agent, steps_behind
+from ipk_lab.agents import AGENT_FILE, find_agent, steps_behind
 from ipk_lab.assessment import assess, settings_for
 from ipk_lab.config import FREE_TO_CHANGE
 from ipk_lab.display import console, progress_bar
@@ -84,6 +85,9 @@ def _claim(job: Job) -> filelock.BaseFileLock | None:
 def _recipe(job: Job) -> dict[str, Any]:
     """All that decides a job's result."""
     config = as_plain(job.config) if job.config else {"agent": job.agent}
+    if not job.config and not job.needs:  # a run outside the study may train on
+        files = [Path(job.agent), Path(job.agent, AGENT_FILE)]
+        config["checksums"] = [zlib.crc32(file.read_bytes()) for file in files if file.is_file()]
     ignored = set(FREE_TO_CHANGE) - {"steps"} | ({"prior", "agent"} if job.needs else set())
     return {
         "training": {name: value for name, value in config.items() if name not in ignored},

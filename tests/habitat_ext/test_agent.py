@@ -11,6 +11,9 @@ from habitat_ext.agent.primitives import draw_probabilities, moments
 from habitat_ext.agent.scan import RangeScan
 from habitat_ext.agent.surroundings import Obstacles, approach
 from habitat_ext.task import GOAL, Primitive, Task
+from ipk.adapter import AdaptedAgent
+from ipk.policies import GaussianPolicy
+from ipk.prior import AgentPrior, WithPrior
 from ipk.randomness import Streams
 from ipk.replay import Transitions
 from tests.support.rooms import write_room
@@ -76,6 +79,22 @@ def test_the_mirror_gives_what_a_mirrored_world_would_show():
     mirrored = navigator.problem.mirror(Transitions(vector(1), torch.ones(1, 2), 0, vector(1), 0))
     assert torch.allclose(mirrored.state, vector(-1), atol=1e-4)
     assert mirrored.action.tolist() == [[1, -1]]
+
+
+def test_a_navigator_as_the_prior_leaves_the_learners_memory_alone():
+    envs = gymnasium.make_vec("habitat_ext:PointNav-v0", 1, episodes="houses:val:1", resolution=64)
+    alone, random = Navigator(envs.task, NavigatorConfig()), Streams([0])
+    other = AdaptedAgent(alone, GaussianPolicy(alone.problem, [4]))
+    adapters = alone, WithPrior(alone, AgentPrior(other, alone))
+    observation, states = envs.reset(seed=0)[0], [each.initial_state(1) for each in adapters]
+    for action in [LEFT, FORWARD] * 4:
+        vectors = []
+        for index, adapter in enumerate(adapters):
+            vector, state = adapter.perceive(observation, states[index], random)
+            primitive, states[index] = adapter.actuate(action, observation, state, random)
+            vectors.append(vector)
+        assert (vectors[0] == vectors[1][:, :-4]).all()
+        observation = envs.step(primitive)[0]
 
 
 @pytest.fixture

@@ -40,7 +40,9 @@ def run(steps, model=False, controller=None, **guidance):
     adapter = BoxAdapter(Clock.observation_space, Clock.action_space)
     policy = GaussianPolicy(adapter.problem, [32])
     if controller:
-        adapter = WithPrior(adapter, AgentPrior(ControllerAgent(controller), adapter))
+        adapter = WithPrior(
+            adapter, AgentPrior(ControllerAgent(controller, Clock.action_space), adapter)
+        )
         policy = FusedPolicy(adapter.problem, [32], floor=0.3)
     rates = dict.fromkeys(["learning_rate", "actor_learning_rate"], 5e-3)
     config = SACConfig((32, 32), gamma=0.5, start_temperature=0.02, initial_steps=200, **rates)

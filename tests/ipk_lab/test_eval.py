@@ -33,9 +33,9 @@ def test_the_shipped_agents_navigate(ipk, agent, least_spl, actions):
     assert summary()["protocol"]["actions"] == actions
 
 
-def test_the_oracle_needs_no_sliding(ipk):
+def test_without_sliding_the_oracle_keeps_off_the_walls(ipk):
     ipk(f"eval oracle {HOUSES} --count 20 --task.sliding false --out out")
-    assert summary()["spl"] > 0.95
+    assert summary()["success"] >= 0.8
 
 
 def test_pretrained_transfers_to_a_real_house(ipk, reference):

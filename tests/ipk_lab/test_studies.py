@@ -5,6 +5,7 @@ import pytest
 
 from ipk_lab.presets import shipped_names
 from ipk_lab.studies.plan import Overrides, read_study
+from ipk_lab.studies.results import Run, curve
 
 STUDY = """
 seeds: [0, 1]
@@ -34,6 +35,15 @@ def test_seeds_take_the_priors_in_turn_and_flags_reach_every_arm(tmp_path):
     jobs = [job for job in read_study(str(path), Path("out"), overrides) if job.config]
     assert [Path(job.config.prior).name for job in jobs[2:]] == ["seed_7", "seed_8", "seed_7"]
     assert {job.config.steps for job in jobs} == {1000}
+
+
+def test_seeds_are_averaged_at_equal_steps():
+    def run(*steps, slope):
+        lines = [{"steps": n, "total_steps": n, "seconds": 0, "x": slope * n} for n in steps]
+        return Run(Path(), lines, None)
+
+    points = curve([run(0, 50, 100, 150, 200, 250, slope=1), run(0, 100, 200, slope=3)], "x")
+    assert [(point["steps"], point["mean"]) for point in points] == [(0, 0), (100, 200), (200, 400)]
 
 
 def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):

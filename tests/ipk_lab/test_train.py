@@ -47,8 +47,11 @@ def test_resuming_is_exact(ipk, command):
 
 
 def test_ddppo_learns(ipk):
-    curve = "--curve.every 1e6 --curve.count 40 --curve.episodes houses:val:3 --curve.stop rule"
-    ipk(f"train pointnav/ddppo --episodes houses:train:3 --workers 1 --steps 1e5 {curve} --out run")
+    ipk(
+        "train pointnav/ddppo --episodes houses:train:3 --workers 1 --threads 1 --steps 1e5 "
+        "--curve.every 1e6 --curve.count 40 --curve.episodes houses:val:3 --curve.stop rule "
+        "--out run"
+    )
     log = read_metrics(Path("run"))
     assert log[-1]["eval/spl"] > log[0]["eval/spl"] + 0.25
 
@@ -66,6 +69,7 @@ def test_torchrun_and_workers_train_alike(ipk):
 def test_a_changed_config_is_refused_with_its_differences(ipk):
     ipk(f"{DDPPO} --steps 128 --out run")
     assert "seed: was 0, is now 1" in ipk(f"{DDPPO} --seed 1 --out run", fails=True)
+    assert "at step 128 already" in ipk(f"{DDPPO} --steps 64 --out run", fails=True)
 
 
 def test_a_damaged_checkpoint_leaves_the_older_one(ipk, caplog):
@@ -120,9 +124,13 @@ def test_yaml_as_people_type_it(tmp_path):
         ("pointnav/sac --prior rule", "takes no prior"),
         ("gym/sac --env CartPole-v1", "continuous actions"),
         ("gym/sac --env Nothing-v0", "Nothing"),
+        ("gym/sac --task.sliding false", "are for PointNav"),
+        ("gym/ipk --prior own.py:two", "returned [1, 2], which is not in Box"),
+        ("gym/ipk --prior own.py", "own.py:FUNCTION"),
         ("twice.yaml", "line 2 gives steps a second time"),
     ],
 )
 def test_bad_input_gets_one_message(ipk, command, message):
+    Path("own.py").write_text("def two(seen): return [1, 2]")
     Path("twice.yaml").write_text("steps: 1\nsteps: 2")
     assert message in ipk(f"train {command} --out run", fails=True)

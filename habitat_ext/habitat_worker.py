@@ -93,7 +93,7 @@ def serve(connection: Connection) -> None:
         while True:
             method, arguments = connection.recv()
             try:
-                answer = getattr(stage, method)(*arguments), None
+                answer: tuple[Any, str | None] = getattr(stage, method)(*arguments), None
             except Exception as error:
                 answer = None, f"{type(error).__name__}: {error}"
             connection.send(answer)

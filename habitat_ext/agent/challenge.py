@@ -27,8 +27,8 @@ class HabitatAgent(habitat.Agent):
         self._state = self._agent.initial_state(1)
 
     def act(self, observations: Mapping[str, Array]) -> dict[str, Any]:
-        seen = {name: self._scaled(observations[name]) for name in self._task.sensors}
-        seen[GOAL] = np.array([observations[GOAL]], np.float32)
+        seen = {GOAL: np.array([observations[GOAL]], np.float32)}
+        seen |= {name: self._scaled(observations[name]) for name in self._task.sensors}
         (action,), self._state = self._agent.act(seen, self._state, self._random)
         if self._task.actions == "discrete":
             return {"action": _NAMES[action]}

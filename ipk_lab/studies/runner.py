@@ -84,7 +84,7 @@ def _claim(job: Job) -> filelock.BaseFileLock | None:
 
 def _recipe(job: Job) -> dict[str, Any]:
     """All that decides a job's result."""
-    config = as_plain(job.config) if job.config else {"agent": job.agent}
+    config: dict[str, Any] = as_plain(job.config) if job.config else {"agent": job.agent}
     if not job.config and not job.needs:  # a run outside the study may train on
         files = [Path(job.agent), Path(job.agent, AGENT_FILE)]
         config["checksums"] = [zlib.crc32(file.read_bytes()) for file in files if file.is_file()]

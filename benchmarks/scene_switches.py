@@ -14,13 +14,12 @@ def gigabytes(field: str) -> float:
 
 
 def main() -> None:
-    import torch
-
     from ipk.interaction import Interaction
     from ipk.team import Team
     from ipk_lab.config import Config
     from ipk_lab.domain import domain_of
     from ipk_lab.learners import build_loop
+    from ipk_lab.machine import choose_device
     from ipk_lab.options import parse
     from ipk_lab.presets import read_preset
 
@@ -30,7 +29,7 @@ def main() -> None:
     options, flags = parser.parse_known_args()
     config = parse(Config, read_preset(options.preset) | {"scene_steps": 1}, flags)
     env = domain_of(config).make_env(config.num_envs)
-    loop = build_loop(config, None, Interaction(env, 0), Team(), torch.device("cpu"))
+    loop = build_loop(config, None, Interaction(env, 0), Team(), choose_device(config.device))
     simulator, entered = env.navigation.simulator, []
     enter = simulator.enter
 

@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import logging
-import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -29,8 +28,6 @@ def main(arguments: list[str] | None = None) -> None:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
-    # By default OpenMP's idle threads spin for milliseconds, and a busy machine all but stops.
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     with reporting_errors(f"ipk {command}"):
         importlib.import_module(f"ipk_lab.commands.{command}").run(arguments[1:])
 

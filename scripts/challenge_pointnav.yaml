@@ -6,6 +6,13 @@ defaults:
 
 habitat:
   simulator:
+    agents:
+      main_agent:
+        sim_sensors:
+          rgb_sensor: &camera
+            width: ${oc.decode:${oc.env:CHALLENGE_RESOLUTION,256}}
+            height: ${.width}
+          depth_sensor: *camera
     habitat_sim_v0:
       gpu_device_id: ${oc.decode:${oc.env:HABITAT_GPU,-1}}
   dataset:

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from ipk_lab.cli import main
+
 # Before any kernel is imported. The tests never touch the user's own cache.
 os.environ.setdefault("IPK_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "ipk"))
-os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # as the command does, before torch loads
 
 
 @pytest.fixture(autouse=True)
@@ -34,8 +35,6 @@ def backend(request):
 @pytest.fixture
 def ipk(capsys, tmp_path, monkeypatch):
     """Run the command in this process, in an empty folder. Returns what it printed."""
-    from ipk_lab.cli import main
-
     monkeypatch.chdir(tmp_path)
 
     def run(command, *words, fails=False):

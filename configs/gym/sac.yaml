@@ -7,3 +7,4 @@ threads: 1
 sac:
   hidden: [128, 128]
   initial_steps: 400
+  gamma: 0.98

@@ -4,5 +4,5 @@ training:
   curve: {every: 250, count: 64}
 evaluation: {count: 200}
 arms:
-  SAC: {extends: gym/sac, steps: 8000}
+  SAC: {extends: gym/sac, steps: 5000}
   MBPO: {extends: gym/mbpo, steps: 2500}

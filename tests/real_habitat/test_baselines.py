@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -9,8 +10,11 @@ from habitat_ext.task import GOAL
 from habitat_ext.vector_env import PointNavVectorEnv
 from ipk_lab.agents import build_agent, find_agent, stored_config
 from tests.support.parity import RECORDINGS
+from tests.support.published import write_published
 
-pytest.importorskip("habitat_baselines", reason="habitat-baselines is not installed")
+Policy = pytest.importorskip(
+    "habitat_baselines.rl.ddppo.policy", reason="habitat-baselines is not installed"
+).PointNavResNetPolicy
 
 
 def train_with_habitat_baselines(folder):
@@ -34,37 +38,29 @@ def train_with_habitat_baselines(folder):
     return folder / "data/new_checkpoints/latest.pth"
 
 
-def their_policy(path):
+def their_spaces(side, sensors):
     from gym import spaces
-    from habitat_baselines.rl.ddppo.policy import PointNavResNetPolicy
 
-    content = torch.load(path, weights_only=False)
-    observed = {
-        "rgb": spaces.Box(0, 255, (96, 96, 3), np.uint8),
-        "depth": spaces.Box(0, 1, (96, 96, 1)),
-        GOAL: spaces.Box(-100, 100, (2,)),
+    images = {
+        "rgb": spaces.Box(0, 255, (side, side, 3), np.uint8),
+        "depth": spaces.Box(0, 1, (side, side, 1)),
     }
-    policy = PointNavResNetPolicy.from_config(
-        content["config"], spaces.Dict(observed), spaces.Discrete(4)
-    )
-    policy.load_state_dict(content["state_dict"])
-    return policy.eval()
+    observed = {name: images[name] for name in sensors} | {GOAL: spaces.Box(-100, 100, (2,))}
+    return spaces.Dict(observed), spaces.Discrete(4)
 
 
 @torch.no_grad()
-def test_a_real_checkpoint_acts_here_as_there(tmp_path):
-    path = train_with_habitat_baselines(tmp_path)
-    record, theirs = find_agent(str(path)), their_policy(path)
+def assert_same_actions(path, theirs, steps):
+    record = find_agent(str(path))
     config = stored_config(record)
-    assert (record["steps"], config.task.image_size) == (32, (96, 96))
-    env = PointNavVectorEnv(1, RECORDINGS / "episodes.json.gz", RECORDINGS, resolution=96)
+    env = PointNavVectorEnv(1, RECORDINGS / "episodes.json.gz", RECORDINGS, **asdict(config.task))
     ours = build_agent(record, config, env, torch.device("cpu"))
 
     observation, state = env.reset(seed=0)[0], ours.initial_state(1)
-    memory, last = torch.zeros(1, theirs.num_recurrent_layers, 64), torch.zeros(1, 1).long()
-    for step in range(30):
+    memory, last = torch.zeros(state["memory"].shape), torch.zeros(1, 1).long()
+    for step in range(steps):
         seen = {name: torch.from_numpy(values) for name, values in observation.items()}
-        result = theirs.act(seen, memory, last, torch.tensor([[step > 0]]), deterministic=True)
+        result = theirs.eval().act(seen, memory, last, torch.tensor([[step > 0]]), True)
         thought, odds, state = ours.think(observation, state)
         assert odds.argmax() == result.actions.item()
         assert np.log(odds.max()) == pytest.approx(result.action_log_probs.item(), abs=1e-5)
@@ -72,3 +68,19 @@ def test_a_real_checkpoint_acts_here_as_there(tmp_path):
         memory, last = result.rnn_hidden_states, torch.tensor([[1 + step % 2]])
         action, state = ours.execute(last[0].numpy(), observation, state)
         observation = env.step(action)[0]
+
+
+def test_a_real_checkpoint_acts_here_as_there(tmp_path):
+    path = train_with_habitat_baselines(tmp_path)
+    content = torch.load(path, weights_only=False)
+    theirs = Policy.from_config(content["config"], *their_spaces(96, ["rgb", "depth"]))
+    theirs.load_state_dict(content["state_dict"])
+    assert find_agent(str(path))["steps"] == 32
+    assert_same_actions(path, theirs, 30)
+
+
+@pytest.mark.parametrize(("sensors", "memory"), [(["depth"], 1024), ([], 512)])
+def test_the_largest_and_the_blind_published_networks(tmp_path, sensors, memory):
+    design = {"num_recurrent_layers": 2, "rnn_type": "LSTM", "backbone": "se_resneXt101"}
+    theirs = Policy(*their_spaces(256, sensors), hidden_size=memory, **design)
+    assert_same_actions(write_published(tmp_path / "a.pth", theirs.state_dict()), theirs, 4)

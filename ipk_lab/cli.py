@@ -35,13 +35,12 @@ def main(arguments: list[str] | None = None) -> None:
 @contextmanager
 def reporting_errors(speaker: str) -> Iterator[None]:
     """End the process with one message, and no traceback, for errors that are not bugs."""
-    from habitat_ext.errors import DataError
-    from ipk.errors import DivergedError, UsageError
+    from ipk_lab.errors import REPORTED_ERRORS
 
     logging.basicConfig(format="%(message)s")
     try:
         yield
-    except (DataError, DivergedError, UsageError, OSError) as error:
+    except REPORTED_ERRORS as error:
         print(f"{speaker}: {error}", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:

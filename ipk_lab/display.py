@@ -10,6 +10,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 console = Console(markup=False, highlight=False, soft_wrap=True, emoji=False)
 
 
+def with_interval(mean: float, low: float, high: float) -> str:
+    return f"{mean:.3f} ({low:.2f} to {high:.2f})"
+
+
 def score_table(rows: list[dict[str, str]]) -> None:
     """Never wrapped or cut, whatever the terminal's width."""
     lines = [list(rows[0]), *(list(row.values()) for row in rows)]

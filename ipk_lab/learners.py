@@ -36,10 +36,12 @@ def build_loop(
     config: Config, prior: Record | None, interaction: Interaction, team: Team, device: torch.device
 ) -> Loop:
     torch.manual_seed(config.seed)  # the same on every rank, so that all start with equal weights
-    agent = fresh_agent(config, prior, config, interaction.env, device)
+    agent = (
+        cast(PolicyAgent, build_agent(prior, config, interaction.env, device))
+        if prior and config.learner == "ddppo"
+        else fresh_agent(config, prior, config, interaction.env, device)
+    )
     if isinstance(agent, PolicyAgent):
-        if prior:
-            agent = cast(PolicyAgent, build_agent(prior, config, interaction.env, device))
         ppo = PPO(agent, config.ppo, team, config.seed)
         return OnPolicyLoop(ppo, interaction, team, config.ppo.rollout_steps, config.ppo.preemption)
 

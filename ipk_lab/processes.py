@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from habitat_ext.errors import DataError
-from ipk.errors import DivergedError, UsageError
+from ipk.errors import UsageError
 from ipk.team import MEETING_POINT
+from ipk_lab.errors import REPORTED_ERRORS
 
 GRACE_SECONDS = 10
 _SPAWN = multiprocessing.get_context("spawn")
@@ -46,7 +46,7 @@ def _run(work: Callable[[], None], environment: dict[str, str], errors: Any) -> 
     os.environ.update(environment)
     try:
         work()
-    except (DataError, DivergedError, UsageError, OSError) as error:
+    except REPORTED_ERRORS as error:
         errors.send(str(error)[:10_000])
         sys.exit(1)
 

@@ -81,18 +81,26 @@ def check_resumable(folder: Path, config: Config, saved: dict[str, Any] | None) 
         raise UsageError(f"{folder} is at step {saved['steps']:,} already. Choose another --out.")
 
 
+def try_lock(path: Path) -> filelock.BaseFileLock | None:
+    """None if another holds it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        return None
+    return lock
+
+
 class RunFolder:
     """Open for writing, by one process at a time."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._events: Any = None
-        folder.mkdir(parents=True, exist_ok=True)
-        self._lock = filelock.FileLock(folder / ".lock", blocking=False)
-        try:
-            self._lock.acquire()
-        except filelock.Timeout:
-            raise UsageError(f"Another run is writing to {folder}.") from None
+        if not (lock := try_lock(folder / ".lock")):
+            raise UsageError(f"Another run is writing to {folder}.")
+        self._lock = lock
 
     def begin(self, config: Config, saved: dict[str, Any] | None) -> None:
         """Drop whatever was logged after the checkpoint, since it is about to happen again."""

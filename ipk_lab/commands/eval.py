@@ -3,7 +3,7 @@
 from ipk_lab.agents import find_agent
 from ipk_lab.assessment import assess, settings_for
 from ipk_lab.commands.arguments import split_arguments
-from ipk_lab.display import console, score_table
+from ipk_lab.display import console, score_table, with_interval
 
 USAGE = """ipk eval AGENT --out DIR [--OPTION VALUE ...]
 
@@ -18,7 +18,7 @@ def run(arguments: list[str]) -> None:
     rows = [{"": "episodes"} | {label: str(group["episodes"]) for label, group in groups.items()}]
     for score in summary["intervals"]:
         cells = {
-            label: "{:.3f} ({:.2f} to {:.2f})".format(group[score], *group["intervals"][score])
+            label: with_interval(group[score], *group["intervals"][score])
             for label, group in groups.items()
         }
         rows.append({"": score} | cells)

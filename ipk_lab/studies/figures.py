@@ -7,8 +7,9 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from ipk_lab.studies.results import Arms, curve
+from ipk_lab.domain import Row
 
+Curves = dict[str, dict[str, list[Row]]]  # points, by arm and then by metric
 CLOCKS = {
     "steps": "further steps",
     "total_steps": "total steps, the prior's included",
@@ -27,13 +28,8 @@ LABELS = {
 }
 
 
-def logged(arms: Arms, metrics: Sequence[str]) -> list[str]:
-    names = {name for runs in arms.values() for run in runs for line in run.log for name in line}
-    return [metric for metric in metrics if metric in names]
-
-
 @rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
-def draw_curves(arms: Arms, panels: Sequence[tuple[str, str]]) -> Figure:
+def draw_curves(curves: Curves, panels: Sequence[tuple[str, str]]) -> Figure:
     """A panel for each metric and clock. Bands are 95 % intervals over seeds."""
     figure = Figure((max(6.0, 4.2 * len(panels)), 3.9), layout="constrained")
     handles: dict[str, Any] = {}
@@ -41,8 +37,8 @@ def draw_curves(arms: Arms, panels: Sequence[tuple[str, str]]) -> Figure:
         figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
     ):
         ends = []
-        for index, (arm, runs) in enumerate(arms.items()):
-            if points := curve(runs, metric):
+        for index, (arm, of_arm) in enumerate(curves.items()):
+            if points := of_arm[metric]:
                 x, mean, low, high = (
                     [point[name] for point in points] for name in (clock, "mean", "low", "high")
                 )

@@ -6,11 +6,11 @@ from html import escape
 from pathlib import Path
 
 from ipk.checkpoint import write_atomically
-from ipk_lab.display import console, score_table
+from ipk_lab.display import console, score_table, with_interval
 from ipk_lab.domain import Row
 from ipk_lab.scoring import write_table
-from ipk_lab.studies.figures import CLOCKS, LABELS, draw_curves, logged
-from ipk_lab.studies.results import Arms, Run, curve, final_scores, read_arms
+from ipk_lab.studies.figures import CLOCKS, LABELS, Curves, draw_curves
+from ipk_lab.studies.results import Run, curve, final_scores, read_arms
 
 _STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:78em;margin:2em auto;padding:0 1em}
 table{border-collapse:collapse}td,th{padding:.3em .9em;border-bottom:1px solid #ccc;text-align:left}
@@ -20,19 +20,20 @@ img,video{max-width:100%}figure{margin:1em 0}pre{background:#f5f5f5;padding:1em}
 def write_report(folder: Path) -> None:
     arms = read_arms(folder)
     scores = final_scores(arms)
-    figures = _write_figures(arms, folder / "figures")
+    curves = {arm: {name: curve(runs, name) for name in LABELS} for arm, runs in arms.items()}
+    figures = _write_figures(curves, folder / "figures")
     videos = {
         arm: found[0]
         for arm, runs in arms.items()
         if (found := sorted(runs[0].folder.glob("eval/videos/*.mp4")))
     }
-    curves = [
+    points = [
         {"arm": arm, "metric": metric, **point}
-        for arm, runs in arms.items()
-        for metric in LABELS
-        for point in curve(runs, metric)
+        for arm, of_arm in curves.items()
+        for metric, of_metric in of_arm.items()
+        for point in of_metric
     ]
-    for name, rows in ("results", scores), ("curves", curves):
+    for name, rows in ("results", scores), ("curves", points):
         (folder / f"{name}.csv").unlink(missing_ok=True)
         if rows:
             write_table(folder / f"{name}.csv", rows)
@@ -60,12 +61,13 @@ def write_report(folder: Path) -> None:
             console.print(f"{label}: {path}")
 
 
-def _write_figures(arms: Arms, folder: Path) -> list[Path]:
-    scores = ["spl", "success", "return"]
-    headline = logged(arms, [f"eval/{name}" for name in scores]) or logged(
-        arms, [f"train/{name}" for name in scores]
-    )
-    diagnostics = logged(arms, ["train/collided", "ipk/trust", "ipk/gain"])
+def _write_figures(curves: Curves, folder: Path) -> list[Path]:
+    def logged(*starts: str) -> list[str]:
+        metrics = (name for name in LABELS if name.startswith(starts))
+        return [name for name in metrics if any(of_arm[name] for of_arm in curves.values())]
+
+    headline = logged("eval/") or logged("train/spl", "train/success", "train/return")
+    diagnostics = logged("train/collided", "ipk/")
     panels = {
         f"learning_{metric.split('/')[1]}": [(metric, clock) for clock in CLOCKS]
         for metric in headline
@@ -73,7 +75,7 @@ def _write_figures(arms: Arms, folder: Path) -> list[Path]:
     panels |= {"training": [(metric, "steps") for metric in diagnostics]} if diagnostics else {}
     folder.mkdir(exist_ok=True)
     for name, of_figure in panels.items():
-        figure = draw_curves(arms, of_figure)
+        figure = draw_curves(curves, of_figure)
         for suffix in "png", "pdf":
             figure.savefig(folder / f"{name}.{suffix}", dpi=110)
     return [folder / f"{name}.png" for name in panels]
@@ -86,10 +88,7 @@ def _cells(row: Row) -> dict[str, str]:
         "seeds": str(row["seeds"]),
         "episodes": f"{row['episodes']:,}",
         "total steps": f"{row['total_steps']:,}",
-    } | {
-        name: f"{row[name]:.3f} ({row[f'{name}_low']:.2f} to {row[f'{name}_high']:.2f})"
-        for name in scores
-    }
+    } | {name: with_interval(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in scores}
 
 
 def _results(scores: list[Row]) -> list[str]:

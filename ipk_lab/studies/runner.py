@@ -22,6 +22,7 @@ from ipk_lab.display import console, progress_bar
 from ipk_lab.machine import cores
 from ipk_lab.options import as_plain
 from ipk_lab.processes import Child
+from ipk_lab.run_folder import try_lock
 from ipk_lab.studies.plan import Job
 from ipk_lab.training import train
 
@@ -48,7 +49,7 @@ def run_jobs(jobs: list[Job], slots: int) -> dict[str, str]:
                 can_start = has_room and job.needs not in (*waiting, *busy)
                 if job.needs and job.needs.name in failures:
                     failures[job.name] = f"It needs {job.needs.name}, which failed."
-                elif not can_start or not (lock := _claim(job)):
+                elif not can_start or not (lock := try_lock(_beside(job, "lock"))):
                     continue
                 elif _is_done(job):  # by another machine
                     lock.release()
@@ -70,16 +71,6 @@ def run_jobs(jobs: list[Job], slots: int) -> dict[str, str]:
 
 def _beside(job: Job, suffix: str) -> Path:
     return job.folder.with_suffix(f".{suffix}")
-
-
-def _claim(job: Job) -> filelock.BaseFileLock | None:
-    job.folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(_beside(job, "lock"), blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        return None
-    return lock
 
 
 def _recipe(job: Job) -> dict[str, Any]:

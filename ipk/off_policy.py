@@ -46,7 +46,7 @@ class OffPolicyLoop:
         updates_per_step: float,
     ) -> None:
         self.learner, self.adapter, self.interaction = learner, adapter, interaction
-        # The policy of the moment follows the critics' noise; its running mean acts better.
+        # The policy of the moment follows the critics' noise, so its running mean is evaluated.
         self.agent = AdaptedAgent(adapter, copy.deepcopy(learner.policy))
         self.steps = 0
         self._updates_per_step = updates_per_step

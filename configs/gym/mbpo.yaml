@@ -13,4 +13,4 @@ model:
   horizon: 3
   rollouts: 4000
   kept_fits: 2
-  real_share: 0.5  # with less, the policy loses its skill again and again
+  real_share: 0.5

@@ -1,5 +1,6 @@
 """Video frames of an episode: what the agent saw, beside its path on the map."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cv2
@@ -22,19 +23,29 @@ class Snapshot(NamedTuple):
     images: dict[str, NDArray[Any]]
 
 
-def film_episode(task: Task, snapshots: list[Snapshot], verdict: str) -> list[NDArray[Any]]:
+def _map_drawer(task: Task, snapshots: list[Snapshot], side: int) -> Callable[[int], NDArray[Any]]:
+    """Draws the map as it is at a given step."""
     episode = snapshots[0].episode
     navmesh = open_navmesh(episode.mesh, task.agent_radius, task.agent_height)
-    top_down = TopDownMap(navmesh, PANEL)
+    top_down = TopDownMap(navmesh, side)
     corners = find_path(navmesh, tuple(episode.start), tuple(episode.goal))
     shortest = np.vstack([corners, episode.goal])
     walked = np.array([snapshot.progress["position"] for snapshot in snapshots])
+    return lambda step: top_down.draw(
+        walked[: step + 1], snapshots[step].progress["heading"], shortest
+    )
+
+
+def path_picture(task: Task, snapshots: list[Snapshot]) -> NDArray[Any]:
+    return _map_drawer(task, snapshots, 2 * PANEL)(len(snapshots) - 1)
+
+
+def film_episode(task: Task, snapshots: list[Snapshot], verdict: str) -> list[NDArray[Any]]:
+    episode, draw_map = snapshots[0].episode, _map_drawer(task, snapshots, PANEL)
     frames = []
     for step, (_, progress, images) in enumerate(snapshots):
         panels = [_panel(image) for image in images.values()]
-        frame = np.hstack(
-            [*panels, top_down.draw(walked[: step + 1], progress["heading"], shortest)]
-        )
+        frame = np.hstack([*panels, draw_map(step)])
         frame = np.pad(frame, ((0, CAPTION), (0, 0), (0, 0)))
         status = verdict if step == len(snapshots) - 1 else f"{progress['distance']:.1f} m to go"
         caption = f"{episode.scene} {episode.episode_id}   step {step}   {status}"

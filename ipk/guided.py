@@ -1,16 +1,16 @@
 """IPK: MBPO, or SAC, given a policy that is fused with a prior."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import torch
 from torch import Tensor
 
 from ipk.agent import Metrics
 from ipk.errors import require_fraction, require_positive
-from ipk.fusion import kalman_gain
+from ipk.fusion import Gaussian, kalman_gain
 from ipk.mbpo import MBPO
-from ipk.policies import FusedPolicy
+from ipk.policies import FusedPolicy, InformedPolicy
 from ipk.potential import PriorValue
 from ipk.replay import Transitions
 from ipk.sac import SAC
@@ -22,6 +22,9 @@ class IPKConfig:
     """How the prior guides the learner.
 
     Args:
+        combination: How the prior enters the action. Under residual and none, the usual
+            alternatives, it still plays the initial phase and its suggestion is an input.
+        reverse: Action dimensions in which the prior's suggestion is negated, to make a bad one.
         use_model: Whether the learner is MBPO rather than SAC.
         second_experience: Whether the model adds a transition for the learner's unfused action.
         intrinsic_reward: The weight of the potential that shapes the reward; 0 turns it off.
@@ -32,6 +35,8 @@ class IPKConfig:
         budget_steps: The steps over which the budget opens.
     """
 
+    combination: Literal["fusion", "residual", "none"] = "fusion"
+    reverse: tuple[int, ...] = ()
     use_model: bool = True
     second_experience: bool = True
     intrinsic_reward: float = 1.0
@@ -54,7 +59,7 @@ def kl_budget(config: IPKConfig, trust: float, steps: int) -> float:
 
 
 class IPK:
-    def __init__(self, policy: FusedPolicy, learner: SAC | MBPO, config: IPKConfig) -> None:
+    def __init__(self, policy: InformedPolicy, learner: SAC | MBPO, config: IPKConfig) -> None:
         self.policy, self.learner, self.config = policy, learner, config
         self.sac = learner.sac if isinstance(learner, MBPO) else learner
         self.problem = self.sac.problem
@@ -94,17 +99,20 @@ class IPK:
             return
         if not was_learning:
             self._fit_prior()
-        trust, steps = self._trust(), self.sac.buffer.added - self.sac.config.initial_steps
-        self.policy.trust.fill_(trust)
-        self.policy.budget.fill_(kl_budget(self.config, trust, steps))
-
         own = self.policy.own(transitions.state)
         has_model = isinstance(self.learner, MBPO) and self.learner.fitted_at
         if has_model and self.config.second_experience:
             action = own.sample(torch.randn_like(own.mean)).tanh()
             cast(MBPO, self.learner).imagine(transitions.state, action)
+        if isinstance(self.policy, FusedPolicy):
+            self._weigh_prior(transitions.state, own)
+
+    def _weigh_prior(self, state: Tensor, own: Gaussian) -> None:
+        trust, steps = self._trust(), self.sac.buffer.added - self.sac.config.initial_steps
+        self.policy.trust.fill_(trust)
+        self.policy.budget.fill_(kl_budget(self.config, trust, steps))
         self._report = {
-            "ipk/gain": kalman_gain(self.policy.prior(transitions.state), own).mean(),
+            "ipk/gain": kalman_gain(self.policy.prior(state), own).mean(),
             "ipk/trust": self.policy.trust,
             "ipk/budget": self.policy.budget,
         }

@@ -1,4 +1,4 @@
-"""Squashed Gaussian policies: SAC's, and the one that fuses it with a prior."""
+"""Squashed Gaussian policies: SAC's, and three ways to give it a prior."""
 
 import math
 from collections.abc import Sequence
@@ -12,37 +12,29 @@ from ipk.problem import Problem
 
 LOG_STD_RANGE = -5.0, 2.0
 PRIOR_CLIP = 0.98  # keeps the prior's mean finite before tanh
-# A fused learner starts too wide to matter, and must then outweigh the prior to be heard.
-FUSED_START_STD, FUSED_MEAN_SCALE = 2.0, 3.0
 
 
 class GaussianPolicy(nn.Module):
     """The temperature holds the mean penalty to `budget`: here, minus the target entropy."""
 
+    START_STD, MEAN_SCALE = 1.0, 1.0
     budget: Tensor
 
-    def __init__(
-        self,
-        problem: Problem,
-        hidden: Sequence[int],
-        start_std: float = 1.0,
-        mean_scale: float = 1.0,
-    ) -> None:
+    def __init__(self, problem: Problem, hidden: Sequence[int]) -> None:
         super().__init__()
         self.network = Ensemble(1, [problem.state_size, *hidden, 2 * problem.action_size])
         for parameter in self.network.layers[-1]:
             parameter.data *= 0.01
         low, high = LOG_STD_RANGE
-        self._offset = math.atanh(2 * (math.log(start_std) - low) / (high - low) - 1)
-        self._mean_scale = mean_scale
-        self.register_buffer("budget", torch.tensor(float(problem.action_size)))
+        self._offset = math.atanh(2 * (math.log(self.START_STD) - low) / (high - low) - 1)
+        self.register_buffer("budget", torch.tensor(0.0))
 
     def own(self, state: Tensor) -> Gaussian:
         """The network's Gaussian, before tanh."""
         mean, spread = self.network(state)[0].chunk(2, 1)
         low, high = LOG_STD_RANGE
         return Gaussian(
-            self._mean_scale * mean,
+            self.MEAN_SCALE * mean,
             ((spread + self._offset).tanh() * (high - low) + (high + low)).exp(),
         )
 
@@ -52,20 +44,20 @@ class GaussianPolicy(nn.Module):
 
     def sample(self, state: Tensor) -> tuple[Tensor, Tensor]:
         """Reparameterised actions, and the penalty that the temperature weighs."""
-        policy = self.own(state)
+        policy = self(state)
         noise = torch.randn_like(policy.mean)
         sample = policy.sample(noise)
         return sample.tanh(), squashed_log_density(policy, noise, sample)
 
 
-class FusedPolicy(GaussianPolicy):
-    """For states that end in a prior's mean and spread. Its penalty is its KL from that prior."""
+class InformedPolicy(GaussianPolicy):
+    """For states that end in a prior's mean and spread, which to this one are just more inputs."""
 
     trust: Tensor
     error: Tensor  # the mean square of the prior's fitted action error
 
     def __init__(self, problem: Problem, hidden: Sequence[int], floor: float) -> None:
-        super().__init__(problem, hidden, FUSED_START_STD, FUSED_MEAN_SCALE)
+        super().__init__(problem, hidden)
         self._floor = floor
         self.register_buffer("trust", torch.tensor(1.0))
         self.register_buffer("error", torch.zeros(problem.action_size))
@@ -76,10 +68,33 @@ class FusedPolicy(GaussianPolicy):
         variance = (std**2 + self.error).clamp(min=self._floor**2)
         return temper(Gaussian(mean.clamp(-PRIOR_CLIP, PRIOR_CLIP).atanh(), variance), self.trust)
 
+
+class ResidualPolicy(InformedPolicy):
+    """Learns what to add to the prior's action."""
+
+    START_STD, MEAN_SCALE = 0.5, 3.0
+
+    def forward(self, state: Tensor) -> Gaussian:
+        own = self.own(state)
+        return Gaussian(self.prior(state).mean + own.mean, own.var)
+
+
+class FusedPolicy(InformedPolicy):
+    """IPK's. Its penalty is its KL from the prior."""
+
+    # It starts too wide to matter, and must then outweigh the prior to be heard.
+    START_STD, MEAN_SCALE = 2.0, 3.0
+
     def forward(self, state: Tensor) -> Gaussian:
         return kalman_fuse(self.prior(state), self.own(state))
+
+    def opinions(self, state: Tensor) -> dict[str, Gaussian]:
+        return {"prior": self.prior(state), "learner": self.own(state), "fused": self(state)}
 
     def sample(self, state: Tensor) -> tuple[Tensor, Tensor]:
         prior = self.prior(state)
         fused = kalman_fuse(prior, self.own(state))
         return fused.sample(torch.randn_like(fused.mean)).tanh(), kl_divergence(fused, prior)
+
+
+COMBINATIONS = {"fusion": FusedPolicy, "residual": ResidualPolicy, "none": InformedPolicy}

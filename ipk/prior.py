@@ -1,7 +1,7 @@
 """Priors: anything that suggests a Gaussian over a learner's actions."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -67,6 +67,24 @@ class AgentPrior:
         action, state = self._agent.act(observation, state, random)
         mean = self._adapter.normalise(action)
         return mean, np.zeros_like(mean), state
+
+
+class Reversed:
+    """A prior that is wrong on purpose, in some dimensions of the action."""
+
+    def __init__(self, prior: Prior, dimensions: Sequence[int], action_size: int) -> None:
+        if not set(dimensions) <= set(range(action_size)):
+            raise UsageError(f"ipk.reverse takes action dimensions from 0 to {action_size - 1}.")
+        self._prior, self._signs = prior, 1 - 2 * np.isin(range(action_size), dimensions)
+
+    def initial_state(self, count: int) -> State:
+        return self._prior.initial_state(count)
+
+    def suggest(
+        self, observation: Observation, state: State, random: Streams
+    ) -> tuple[Array, Array, State]:
+        mean, std, state = self._prior.suggest(observation, state, random)
+        return mean * self._signs, std, state
 
 
 class WithPrior:

@@ -65,3 +65,8 @@ class Problem:
     potential: Callable[[Tensor], Tensor] | None = None
     lottery: Lottery | None = None
     mirror: Mirror | None = None
+    action_names: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.action_names or tuple(f"action {index}" for index in range(self.action_size))

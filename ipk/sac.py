@@ -34,6 +34,7 @@ class SACConfig:
         actor_learning_rate: The actor's.
         temperature_learning_rate: The log temperature's.
         start_temperature: The weight of the entropy, or of IPK's KL, at the start.
+        target_entropy: For each action dimension. IPK's fusion has a KL budget instead.
         batch_size: Transitions in an update.
         updates_per_step: Updates for each real transition.
         initial_steps: Steps before learning starts: random ones, or with IPK the prior's.
@@ -50,6 +51,7 @@ class SACConfig:
     actor_learning_rate: float = 1e-3
     temperature_learning_rate: float = 1e-3
     start_temperature: float = 0.2
+    target_entropy: float = -1.0
     batch_size: int = 256
     updates_per_step: float = 1.0
     initial_steps: int = 1000
@@ -114,6 +116,7 @@ class SAC:
     def __init__(self, problem: Problem, policy: GaussianPolicy, config: SACConfig) -> None:
         self.problem, self.policy, self.config = problem, policy, config
         self.device = device = policy.budget.device
+        policy.budget.fill_(-config.target_entropy * problem.action_size)
         self.buffer = ReplayBuffer(
             config.buffer_size, problem.state_size, problem.action_size, device
         )

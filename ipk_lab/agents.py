@@ -22,8 +22,8 @@ from ipk import checkpoint
 from ipk.adapter import AdaptedAgent, Adapter
 from ipk.agent import Agent
 from ipk.errors import UsageError
-from ipk.policies import FusedPolicy, GaussianPolicy
-from ipk.prior import AgentPrior, ControllerAgent, WithPrior
+from ipk.policies import COMBINATIONS, GaussianPolicy
+from ipk.prior import AgentPrior, ControllerAgent, Prior, Reversed, WithPrior
 from ipk_lab.config import POINTNAV, Config, Stop
 from ipk_lab.domain import Env, domain_of
 from ipk_lab.options import as_plain, flatten, parse, suggestion
@@ -33,7 +33,7 @@ Record = dict[str, Any]
 AGENT_FILE = "agent.safetensors"
 NAMED = ("rule", "oracle")
 _DESIGN = "learner", "env", "prior", "task."
-_OFF_POLICY_DESIGN = "navigator.", "sac.hidden", "ipk.floor"
+_OFF_POLICY_DESIGN = "navigator.", "sac.hidden", "ipk.floor", "ipk.combination", "ipk.reverse"
 _SENSOR_SETTINGS = "image_size", "hfov", "camera_height", "camera_tilt", "min_depth", "max_depth"
 
 
@@ -135,11 +135,13 @@ def fresh_agent(
     guide = build_agent(prior, config, env, device)
     if isinstance(guide, AdaptedAgent) and prior.get("prior"):
         raise UsageError(f"{prior['name']} has a prior of its own, so it cannot be one.")
-    adapter = WithPrior(
-        adapter, guide if isinstance(guide, PrimitiveAgent) else AgentPrior(guide, adapter)
-    )
+    advice: Prior = guide if isinstance(guide, PrimitiveAgent) else AgentPrior(guide, adapter)
+    if design.ipk.reverse:
+        advice = Reversed(advice, design.ipk.reverse, adapter.problem.action_size)
+    adapter = WithPrior(adapter, advice)
+    policy = COMBINATIONS[design.ipk.combination]
     return AdaptedAgent(
-        adapter, FusedPolicy(adapter.problem, design.sac.hidden, design.ipk.floor).to(device)
+        adapter, policy(adapter.problem, design.sac.hidden, design.ipk.floor).to(device)
     )
 
 

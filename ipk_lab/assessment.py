@@ -1,6 +1,7 @@
 """A whole evaluation, from an agent's record to its result files."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,9 @@ def settings_for(
     if "config" in record:
         trained = stored_config(record)
         defaults = EvalConfig(env=trained.env, task=trained.task)
-    return parse(EvalConfig, dict(flatten(as_plain(defaults))) | values, flags, usage)
+    settings = parse(EvalConfig, dict(flatten(as_plain(defaults))) | values, flags, usage)
+    has_no_camera = settings.env != POINTNAV and settings.task == defaults.task
+    return replace(settings, task=Task()) if has_no_camera else settings
 
 
 def with_prior(record: Record, function: str | None) -> Record:
@@ -60,7 +63,8 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
         trials = domain.trials(env, settings.count, settings.seed)
         out.mkdir(parents=True, exist_ok=True)
         for earlier in out.glob("videos/*.mp4") if (out / "summary.json").exists() else ():
-            earlier.unlink()  # they show the evaluation that this one replaces
+            for suffix in ".mp4", ".png", ".csv":  # of the evaluation that this one replaces
+                earlier.with_suffix(suffix).unlink(missing_ok=True)
         with progress_bar("evaluating", len(trials.seeds)) as show:
             rows = play(
                 agent, domain, env, trials, settings.video, out / "videos", lambda: show(advance=1)

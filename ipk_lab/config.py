@@ -24,7 +24,7 @@ class CurveConfig:
     Args:
         every: Steps between evaluations; 0 for none.
         also_at: Further steps at which to evaluate.
-        count: Episodes in each.
+        count: Episodes in each. Each seed takes another part of those that there are.
         episodes: For PointNav, where they come from.
         only_scenes: Evaluate in these scenes alone.
         stop: Whether a DD-PPO agent stops by itself, or by the rule that IPK uses.
@@ -93,7 +93,7 @@ class Config:
     ipk: IPKConfig = field(default_factory=IPKConfig)
 
     def __post_init__(self) -> None:
-        require_positive(self, "steps", "scene_steps", "num_envs", "workers", "log_every")
+        require_positive(self, "scene_steps", "num_envs", "workers", "log_every")
         is_ddppo = self.learner == "ddppo"
         rules = {
             "IPK needs a prior: give --prior.": self.learner != "ipk" or self.prior,
@@ -108,8 +108,8 @@ class Config:
             ),
             "ppo.minibatches cannot exceed num_envs.": not is_ddppo
             or self.ppo.minibatches <= self.num_envs,
-            "The seed, threads and curve.every cannot be negative.": min(
-                self.seed, self.threads, self.curve.every
+            "The steps, seed, threads and curve.every cannot be negative.": min(
+                self.steps, self.seed, self.threads, self.curve.every
             )
             >= 0,
         }

@@ -11,7 +11,7 @@ console = Console(markup=False, highlight=False, soft_wrap=True, emoji=False)
 
 
 def with_interval(mean: float, low: float, high: float) -> str:
-    return f"{mean:.3f} ({low:.2f} to {high:.2f})"
+    return f"{mean:.3f} ({low:.3f} to {high:.3f})"
 
 
 def score_table(rows: list[dict[str, str]]) -> None:

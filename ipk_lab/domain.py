@@ -44,7 +44,8 @@ class Domain(Protocol):
 
     def named_agent(self, name: str, env: Env) -> Agent: ...
 
-    def trials(self, env: Env, count: int | None, seed: int) -> Trials: ...
+    def trials(self, env: Env, count: int | None, seed: int, part: int = 0) -> Trials:
+        """Where episodes come from a list, each `part` takes the next `count` of them."""
 
     def describe(self, rows: list[Row]) -> tuple[Row, dict[str, list[Row]]]:
         """A summary's further facts, and the groups of episodes that it also scores apart."""
@@ -53,6 +54,9 @@ class Domain(Protocol):
         """What `film` needs of one environment's present step."""
 
     def film(self, snapshots: list[Any], result: Row) -> list[Array]: ...
+
+    def path_picture(self, snapshots: list[Any]) -> Array:
+        """The whole episode, from above."""
 
 
 def domain_of(config: Config) -> Domain:
@@ -88,7 +92,7 @@ class GymDomain:
     def named_agent(self, name: str, env: Env) -> Agent:
         raise UsageError(f"The agent {name} exists only for PointNav.")
 
-    def trials(self, env: Env, count: int | None, seed: int) -> Trials:
+    def trials(self, env: Env, count: int | None, seed: int, part: int = 0) -> Trials:
         numbers = range(count or self.USUAL_TRIALS)
         return Trials(
             [{"episode": number} for number in numbers],
@@ -103,3 +107,6 @@ class GymDomain:
 
     def film(self, snapshots: list[Any], result: Row) -> list[Array]:
         return snapshots
+
+    def path_picture(self, snapshots: list[Any]) -> Array:
+        return snapshots[-1]

@@ -13,7 +13,7 @@ from ipk.interaction import Interaction
 from ipk.mbpo import MBPO
 from ipk.off_policy import OffPolicyLoop
 from ipk.on_policy import OnPolicyLoop
-from ipk.policies import FusedPolicy
+from ipk.policies import InformedPolicy
 from ipk.sac import SAC
 from ipk.team import Team
 from ipk_lab.agents import Record, build_agent, fresh_agent, stored_config
@@ -51,5 +51,5 @@ def build_loop(
     sac = SAC(agent.adapter.problem, policy, config.sac)
     has_model = config.learner == "mbpo" or (config.learner == "ipk" and config.ipk.use_model)
     unguided = MBPO(sac, config.model) if has_model else sac
-    learner = IPK(policy, unguided, config.ipk) if isinstance(policy, FusedPolicy) else unguided
+    learner = IPK(policy, unguided, config.ipk) if isinstance(policy, InformedPolicy) else unguided
     return OffPolicyLoop(learner, agent.adapter, interaction, config.sac.updates_per_step)

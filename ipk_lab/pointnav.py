@@ -12,7 +12,7 @@ from baselines.rule import AvoidanceRule
 from habitat_ext.agent.navigator import Navigator
 from habitat_ext.episodes import Episode
 from habitat_ext.errors import DataError
-from habitat_ext.film import Snapshot, film_episode
+from habitat_ext.film import Snapshot, film_episode, path_picture
 from habitat_ext.generate.sampling import SAME_FLOOR
 from habitat_ext.vector_env import PointNavVectorEnv
 from ipk.adapter import Adapter
@@ -51,14 +51,15 @@ class PointNavDomain:
             return Oracle(cast(PointNavVectorEnv, env).navigation)
         return AvoidanceRule(self._config.task)
 
-    def trials(self, env: Env, count: int | None, seed: int) -> Trials:
-        """All episodes, or the first few of each scene."""
+    def trials(self, env: Env, count: int | None, seed: int, part: int = 0) -> Trials:
+        """All episodes, or a few of each scene."""
         env = cast(PointNavVectorEnv, env)
         ranked: list[tuple[int, Episode]] = []
         for scene in env.episode_set.scenes:
             of_scene = env.episode_set.of_scene(scene)
+            first = part * math.ceil((count or 0) / len(env.episode_set.scenes))
             ranked += [
-                (index, of_scene[index])
+                (index, of_scene[(first + index) % len(of_scene)])
                 for index in range(min(len(of_scene), count or len(of_scene)))
             ]
         chosen = sorted(
@@ -111,3 +112,6 @@ class PointNavDomain:
     def film(self, snapshots: list[Any], result: Row) -> list[Array]:
         verdict = f"success, SPL {result['spl']:.2f}" if result["success"] else "failure"
         return film_episode(self._config.task, snapshots, verdict)
+
+    def path_picture(self, snapshots: list[Any]) -> Array:
+        return path_picture(self._config.task, snapshots)

@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
-from ipk.agent import Agent
+from ipk.adapter import AdaptedAgent
+from ipk.agent import Agent, take
 from ipk.checkpoint import write_atomically
 from ipk.evaluation import evaluate
 from ipk.interaction import Interaction
+from ipk.policies import FusedPolicy
+from ipk.randomness import Streams
 from ipk_lab.domain import Domain, Env, Row, Trials
 from ipk_lab.intervals import interval
-from ipk_lab.video import write_video
+from ipk_lab.video import write_picture, write_video
 
 
 def play(
@@ -35,19 +39,57 @@ def play(
     ).astype(int)
     snapshots: dict[int, list[Any]] = {trial: [] for trial in filmed.tolist()}
 
+    gaussians: dict[int, list[Row]] = {trial: [] for trial in snapshots}
+
     def watch(playing: list[int]) -> None:
         for row, trial in enumerate(playing):
             if trial in snapshots:
+                step = len(snapshots[trial])
+                gaussians[trial] += [
+                    {"step": step} | each for each in _gaussians(agent, interaction, row)
+                ]
                 snapshots[trial].append(domain.snapshot(interaction, row))
 
     rows = [dict(labels) for labels in trials.labels]
     for trial, result in evaluate(agent, interaction, trials.seeds, trials.reset_options, watch):
         if trial in snapshots:
-            name = re.sub(r"[^\w-]", "_", "-".join(map(str, list(rows[trial].values())[:2])))
-            write_video(video_folder / f"{name}.mp4", domain.film(snapshots.pop(trial), result))
+            path, seen = video_folder / episode_name(rows[trial]), snapshots.pop(trial)
+            write_video(path.with_suffix(".mp4"), domain.film(seen, result))
+            write_picture(path.with_suffix(".png"), domain.path_picture(seen))
+            if gaussians[trial]:
+                write_table(path.with_suffix(".csv"), gaussians[trial])
         rows[trial] |= result
         on_episode()
     return rows
+
+
+def episode_name(row: Row) -> str:
+    """Fit for a file's name."""
+    labels = (str(row[label]) for label in ("scene", "episode_id", "episode") if label in row)
+    return re.sub(r"[^\w-]", "_", "-".join(labels))
+
+
+@torch.no_grad()
+def _gaussians(agent: Agent, run: Interaction, row: int) -> list[Row]:
+    """What the prior, the learner and their fusion make of a step, for each action dimension."""
+    if not isinstance(agent, AdaptedAgent) or not isinstance(agent.network, FusedPolicy):
+        return []
+    seen = (
+        take(run.observation, [row])
+        if isinstance(run.observation, dict)
+        else run.observation[[row]]
+    )
+    vectors, _ = agent.adapter.perceive(
+        seen, take(run.state, [row]), Streams(run.random.counters[[row]])
+    )
+    opinions = agent.network.opinions(torch.as_tensor(vectors, device=agent.network.budget.device))
+    return [
+        {"action": name, "source": source, "mean": mean.item(), "std": variance.sqrt().item()}
+        for source, gaussian in opinions.items()
+        for name, mean, variance in zip(
+            agent.adapter.problem.names, gaussian.mean[0], gaussian.var[0], strict=True
+        )
+    ]
 
 
 def means(rows: list[Row], names: Sequence[str]) -> Row:
@@ -73,6 +115,11 @@ def write_results(folder: Path, rows: list[Row], summary: Row) -> None:
     write_atomically(folder / "summary.json", json.dumps(summary, indent=2).encode())
 
 
+def read_table(path: Path) -> list[Row]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
 def write_table(path: Path, rows: list[Row]) -> None:
     table = io.StringIO()
     writer = csv.DictWriter(
@@ -84,6 +131,8 @@ def write_table(path: Path, rows: list[Row]) -> None:
 
 
 def _cell(value: Any) -> Any:
+    if value is None:
+        return ""
     if isinstance(value, str):  # a spreadsheet would run a name that looks like a formula
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
     return f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}"

@@ -112,8 +112,11 @@ class _Training:
             self._curve_env = resources.enter_context(
                 closing(held_out.make_env(CURVE_ENVS, for_evaluation=True))
             )
-            self._curve_trials = held_out.trials(self._curve_env, config.curve.count, config.seed)
+            self._curve_trials = held_out.trials(
+                self._curve_env, config.curve.count, config.seed, part=config.seed
+            )
         self.seconds = 0.0  # of training, without start-up and evaluation
+        self._evaluated: tuple[torch.Tensor, Metrics] | None = None
         self._is_new = saved is None
         if saved:
             self._restore(saved)
@@ -140,6 +143,8 @@ class _Training:
         config, loop = self.config, self.loop
         if self._is_new and config.curve.every:
             self._log({}, with_curve=True, printed=False)
+        if self._is_new and not config.steps:
+            self._save()
         saved_at, logged = time.monotonic(), (loop.steps, self.seconds)
         lines_apart = max(1, config.steps // config.log_every // PRINTED_LINES)
         with progress_bar("training", config.steps, loop.steps, shown=self.team.leads) as show:
@@ -183,12 +188,7 @@ class _Training:
         if not self.folder:
             return
         if with_curve:
-            agent = stopping(self.loop.agent, self.config.curve.stop)
-            rows = play(agent, self.domain, self._curve_env, self._curve_trials)
-            metrics |= {
-                f"eval/{name}": mean
-                for name, mean in means(rows, [*self.domain.headline, "return"]).items()
-            }
+            metrics |= self._evaluate()
         self.folder.log(self.loop.steps, metrics)
         if printed:
             names = [
@@ -203,11 +203,22 @@ class _Training:
             speed = f"{metrics['steps_per_second']:,.0f} steps/s"
             console.print(f"step {self.loop.steps:,}{scores}  {speed} ({shares})")
 
+    def _evaluate(self) -> Metrics:
+        """Not again until the weights change: an untrained agent's episodes are the longest."""
+        weights = torch.cat([part.flatten() for part in self._weights().values()])
+        if not self._evaluated or not weights.equal(self._evaluated[0]):
+            agent = stopping(self.loop.agent, self.config.curve.stop)
+            rows = play(agent, self.domain, self._curve_env, self._curve_trials)
+            self._evaluated = weights, means(rows, [*self.domain.headline, "return"])
+        return {f"eval/{name}": mean for name, mean in self._evaluated[1].items()}
+
+    def _weights(self) -> dict[str, torch.Tensor]:
+        return self.loop.agent.network.state_dict()  # type: ignore[attr-defined]
+
     def _save(self) -> None:
         ranks = self.team.gather(self.interaction.state_dict())
         if self.folder:
-            network = self.loop.agent.network  # type: ignore[attr-defined]
-            weights = network.state_dict()
+            weights = self._weights()
             require_finite({"a weight": sum(float(weight.sum()) for weight in weights.values())})
             agent = {
                 "config": as_plain(self.config),

@@ -1,8 +1,9 @@
-"""Write frames as an MP4."""
+"""Write frames as an MP4, and one as a picture."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import imageio_ffmpeg
 
 from ipk.agent import Array
@@ -20,3 +21,7 @@ def write_video(path: Path, frames: Sequence[Array]) -> None:
     for frame in frames:
         writer.send(frame.tobytes())
     writer.close()
+
+
+def write_picture(path: Path, frame: Array) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, frame[..., ::-1])[1].tobytes())

@@ -4,6 +4,7 @@ learner: ipk
 prior: pretrained
 ipk:
   intrinsic_reward: 0
-  kl_budget: 0.7
-  distrust_budget: 2
-  budget_steps: 30_000
+  floor: 0.6
+  kl_budget: 4
+  distrust_budget: 4
+  budget_steps: 20_000

@@ -4,7 +4,7 @@ learner: mbpo
 model:
   members: 4
   elites: 3
-  hidden: [128, 128]
+  hidden: [64, 64]
   refit_every: 1000
   fit_steps: 50
   rollouts: 4000

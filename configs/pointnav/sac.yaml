@@ -1,16 +1,16 @@
 # SAC on the navigator's state. MBPO and IPK extend it, so that all three share these settings.
 learner: sac
 steps: 100_000
-num_envs: 16
+num_envs: 32
 scene_steps: 200
 threads: 1
 log_every: 2000
 task:
   resolution: 64
 sac:
-  hidden: [128, 128]
+  hidden: [64, 64]
   twins: mean
-  gamma: 0.95
+  gamma: 0.98
   tau: 0.02
   weight_decay: 0.3
   updates_per_step: 0.25

@@ -47,9 +47,11 @@ def goal_features(goal: Tensor, success_distance: float) -> Tensor:
     distance, bearing = goal.unbind(1)
     arrival = torch.tanh(2 * (1 - distance / success_distance))
     scales = distance.log1p(), (-distance).exp(), arrival
-    return torch.stack(
-        [*scales, bearing.cos(), bearing.sin(), torch.tanh(bearing * 6 / math.pi)], 1
-    )
+    return torch.cat([torch.stack(scales, 1), bearing_features(bearing)], 1)
+
+
+def bearing_features(bearing: Tensor) -> Tensor:
+    return torch.stack([bearing.cos(), bearing.sin(), torch.tanh(bearing * 6 / math.pi)], 1)
 
 
 def cartesian(distance: Tensor, bearing: Tensor) -> Tensor:

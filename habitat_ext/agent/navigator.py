@@ -9,6 +9,8 @@ from torch import Tensor
 from habitat_ext.agent.motion import (
     LAST_GOAL,
     LAST_MOTION,
+    bearing_features,
+    cartesian,
     displacement,
     executed,
     goal_features,
@@ -17,14 +19,9 @@ from habitat_ext.agent.motion import (
 )
 from habitat_ext.agent.primitives import MOVES, draw_probabilities
 from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan, nearness
+from habitat_ext.agent.sketch import SIDE, Sketch
 from habitat_ext.agent.stopping import has_arrived
-from habitat_ext.agent.surroundings import (
-    SECTORS,
-    Obstacles,
-    approach,
-    from_scan,
-    nearest_by_sector,
-)
+from habitat_ext.agent.surroundings import SECTORS, Obstacles, from_scan, nearest_by_sector
 from habitat_ext.task import AS_CONTINUOUS, GOAL, Primitive, Task
 from ipk.agent import Array, Observation, State
 from ipk.errors import UsageError
@@ -38,12 +35,16 @@ FROM_HEADING = 10, 20, 30, 45, 60, 80, 100, 125, 155
 FROM_GOAL = 20, 45, 90
 BUMP = 0.02  # metres of slip that mean a collision
 TRACE_RATES = 0.15, 0.05  # of the running means of its turns, and of its progress
-OBSTACLES, TRACES = "obstacles", "traces"
+LONGEST_WALK, SHORT_OF_WALL = 1.2, 0.2  # metres, for the walks whose ends are looked up
+INTO_WALL = 0.05  # so that the sketch blocks the obstacle's cell, not the one before it
+OBSTACLES, TRACES, HEADING = "obstacles", "traces", "heading"
+SKETCH = [f"sketch_{name}" for name in Sketch._fields]
 
-# The vector: goal features (6), slip (2), last motion (2), traces (2), then three fans from left to
-# right: the free distances about the heading and about the goal, and the approach to the goal.
-_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 12
-_LEFTWARD = 4, 5, 7, 9, 10
+# The vector: goal features (6), slip (2), last motion (2), traces (2), best bearing (3), detour
+# (1), then three fans from left to right: the free distances about the heading and about the goal,
+# and how much nearer the goal a walk in each direction would end.
+_LOG_DISTANCE, _SLIP, _BEFORE_SCAN = 0, slice(6, 8), 16
+_LEFTWARD = 4, 5, 7, 9, 10, 13, 14
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,11 @@ class NavigatorConfig:
     """How SAC, MBPO and IPK see PointNav.
 
     Args:
-        memory: Whether obstacles that have left the view, and recent motion, are remembered.
+        sketch: Whether the way to the goal is judged on a grid of the obstacles seen so far,
+            rather than as a straight line.
     """
 
-    memory: bool = True
+    sketch: bool = True
 
 
 def goal_potential(vectors: Tensor) -> Tensor:
@@ -66,6 +68,12 @@ def action_error(steps: Transitions) -> Tensor:
     """By the goal sensor: how far each move fell short, and how far it strayed from its heading."""
     short, sideways = steps.next_state[:, _SLIP].unbind(1)
     return torch.stack([-short, sideways / 2], 1)
+
+
+def _best_bearing(approach: Tensor, bearings: Tensor) -> Tensor:
+    weights = (10 * approach).softmax(1)
+    best = (weights * bearings.sin()).sum(1).atan2((weights * bearings.cos()).sum(1))
+    return bearing_features(best)
 
 
 def _to_either_side(degrees: tuple[int, ...]) -> Tensor:
@@ -85,7 +93,7 @@ class Navigator:
     def __init__(self, task: Task, config: NavigatorConfig) -> None:
         if "depth" not in task.sensors:
             raise UsageError("SAC, MBPO and IPK take their range scan from the depth sensor.")
-        self.task, self._remembers = task, config.memory
+        self.task, self._sketches = task, config.sketch
         self._scan = RangeScan(task, RAYS, [(STEP_HEIGHT, task.agent_height)])
         self._step_size = torch.tensor([task.forward_step, np.radians(task.turn_angle)]).float()
         self._from_heading, self._from_goal = map(_to_either_side, (FROM_HEADING, FROM_GOAL))
@@ -94,14 +102,14 @@ class Navigator:
         mirror = _left_for_right(
             len(self._from_heading), len(self._from_goal), len(self._from_heading)
         )
-        hints = action_error, goal_potential, lottery, mirror
+        hints = action_error, goal_potential, lottery, mirror, ("forward", "turn")
         self.problem = Problem(len(mirror.order), 2, "success", *hints)
 
     def initial_state(self, count: int) -> State:
-        return no_motion(count) | {
-            OBSTACLES: np.zeros((count, 2, SECTORS), np.float32),
-            TRACES: np.zeros((count, 2), np.float32),
-        }
+        shapes = {OBSTACLES: (2, SECTORS), TRACES: (2,), HEADING: (1,)}
+        shapes |= dict(zip(SKETCH, [(2,), (SIDE, SIDE), (SIDE, SIDE)], strict=True))
+        zeros = {name: np.zeros((count, *shape), np.float32) for name, shape in shapes.items()}
+        return no_motion(count) | zeros
 
     def perceive(
         self, observation: Observation, state: State, random: Streams
@@ -112,28 +120,44 @@ class Navigator:
         )
         slipped = slip(goal, last_goal, motion)
         scan = self._scan(self._scan.metres(torch.from_numpy(observation["depth"])))[:, 0]
-        obstacles = from_scan(scan, self._scan.slopes)
-        if self._remembers:
-            known = Obstacles(*torch.from_numpy(state[OBSTACLES]).unbind(1))
-            known = known.after(displacement(goal, last_goal, motion), motion[:, 1])
-            obstacles = nearest_by_sector(obstacles, known, self._bumped_into(slipped, motion))
-            progress = (last_goal[:, 0] - goal[:, 0]) * motion[:, 0].sign()
-            recent = torch.stack([motion[:, 1], progress], 1) / self._step_size.flip(0)
-            traces = traces.lerp(2 * recent, torch.tensor(TRACE_RATES))
-            state = state | {OBSTACLES: torch.stack(obstacles, 1).numpy(), TRACES: traces.numpy()}
+        known = Obstacles(*torch.from_numpy(state[OBSTACLES]).unbind(1))
+        obstacles = nearest_by_sector(
+            from_scan(scan, self._scan.slopes),
+            known.after(displacement(goal, last_goal, motion), motion[:, 1]),
+            self._bumped_into(slipped, motion),
+        )
+        progress = (last_goal[:, 0] - goal[:, 0]) * motion[:, 0].sign()
+        recent = torch.stack([motion[:, 1], progress], 1) / self._step_size.flip(0)
+        traces = traces.lerp(2 * recent, torch.tensor(TRACE_RATES))
+
+        heading = torch.from_numpy(state[HEADING]) + motion[:, 1:]
+        position = -cartesian(goal[:, :1], goal[:, 1:] + heading)
+        sketch = Sketch(*(torch.from_numpy(state[name]) for name in SKETCH)).centred_on(position)
+        if self._sketches:
+            points = position + cartesian(obstacles.metres + INTO_WALL, obstacles.bearing + heading)
+            sketch = sketch.with_obstacles(points, position).relaxed()
 
         around = self._from_heading.expand(len(goal), -1)
         headings = torch.cat([around, goal[:, 1:] + self._from_goal], 1)
         free = obstacles.free_distances(headings, self.task.agent_radius)
+        longest = goal[:, :1].clamp(SHORT_OF_WALL, LONGEST_WALK)
+        walks = (free[:, : around.shape[1]] - SHORT_OF_WALL).relu().minimum(longest)
+        to_go = sketch.to_go(position + cartesian(walks, around + heading))
+        from_here = (walks + to_go).amin(1, keepdim=True)
+        approach = ((from_here - to_go) / longest).clamp(-1, 1)
         parts = (
             goal_features(goal, self.task.success_distance),
             slipped * (2 / self.task.forward_step),
             motion / self._step_size,
             traces,
+            _best_bearing(approach, around),
+            (from_here - goal[:, :1]).relu().log1p(),
             3 * nearness(free) - 1,
-            2 * approach(goal, around, free[:, : around.shape[1]]) / goal[:, :1].clamp(min=1),
+            approach,
         )
-        return torch.cat(parts, 1).numpy(), state
+        kept = {OBSTACLES: torch.stack(obstacles, 1), TRACES: traces, HEADING: heading}
+        kept |= dict(zip(SKETCH, sketch, strict=True))
+        return torch.cat(parts, 1).numpy(), state | {name: kept[name].numpy() for name in kept}
 
     def _bumped_into(self, slipped: Tensor, motion: Tensor) -> Obstacles:
         """What stopped the last move lies in the direction in which the move fell short."""

@@ -61,10 +61,3 @@ def nearest_by_sector(*groups: Obstacles) -> Obstacles:
     nearest = empty.scatter_reduce(1, sector, near, "amax")
     bearing = torch.where(near == nearest.gather(1, sector), bearing, -math.pi)
     return Obstacles(nearest, (empty - math.pi).scatter_reduce(1, sector, bearing, "amax"))
-
-
-def approach(goal: Tensor, headings: Tensor, free: Tensor) -> Tensor:
-    """How much nearer the goal a straight walk along each heading could bring the agent."""
-    distance, angles = goal[:, :1], headings - goal[:, 1:]
-    along = distance * angles.cos()
-    return distance - (along - along.relu().minimum(free)).hypot(distance * angles.sin())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ipk.errors import UsageError
 from ipk_lab.machine import cores
+from ipk_lab.options import as_plain
 from ipk_lab.presets import shipped_names
 from ipk_lab.studies.plan import Overrides, read_study
 from ipk_lab.studies.report import write_report
@@ -30,11 +31,14 @@ def run(arguments: list[str]) -> None:
     options, rest = parser.parse_known_args(arguments)
     if options.jobs < 1:
         raise UsageError("--jobs must be at least 1.")
-    jobs = read_study(options.study, options.out, Overrides(options.seeds, _by_section(rest)))
-    write_index(options.out, [job.folder for job in jobs])
+    overrides = Overrides(options.seeds, _by_section(rest))
+    jobs, report = read_study(options.study, options.out, overrides)
+    write_index(options.out, [job.folder for job in jobs], as_plain(report))
     failures = run_jobs(jobs, options.jobs)
     # A failed job may have left results of other settings.
-    write_index(options.out, [job.folder for job in jobs if job.name not in failures])
+    write_index(
+        options.out, [job.folder for job in jobs if job.name not in failures], as_plain(report)
+    )
     write_report(options.out)
     if failures:
         causes = "".join(f"\n{name}: {cause}" for name, cause in failures.items())

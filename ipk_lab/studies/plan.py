@@ -3,15 +3,16 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ipk.errors import UsageError
 from ipk_lab.agents import refuse_stored_code
 from ipk_lab.config import Config, EvalConfig
 from ipk_lab.options import as_plain, flatten, parse, suggestion
 from ipk_lab.presets import locate, read_yaml, with_base
+from ipk_lab.studies.comparisons import ReportConfig
 
-SECTIONS = ["seeds", "training", "evaluation", "arms"]
+SECTIONS = ["seeds", "training", "evaluation", "arms", "report"]
 _ARM_NAME = re.compile(r"\w([\w +-]{0,58}\w)?")
 
 
@@ -40,7 +41,12 @@ class Overrides:
     flags: dict[str, list[str]] = field(default_factory=dict)  # for training and for evaluation
 
 
-def read_study(name: str, out: Path, overrides: Overrides) -> list[Job]:
+class Study(NamedTuple):
+    jobs: list[Job]
+    report: ReportConfig
+
+
+def read_study(name: str, out: Path, overrides: Overrides) -> Study:
     """An arm's `prior` or `agent` may name an earlier arm, whose seeds it then takes in turn."""
     path = locate(name, "study")
     study = read_yaml(path)
@@ -57,7 +63,11 @@ def read_study(name: str, out: Path, overrides: Overrides) -> list[Job]:
             jobs[arm] = _jobs_of(arm, _mapping(settings, "It"), study, path, out, overrides, jobs)
         except ValueError as error:
             raise UsageError(f"In {path}, the arm {arm} is wrong. {error}") from None
-    return [job for of_arm in jobs.values() for job in of_arm]
+    report = parse(ReportConfig, _mapping(study["report"], "report") if "report" in study else {})
+    for arm in report.named_arms:
+        if arm not in jobs:
+            raise UsageError(f"In {path}, report names no arm {arm}.{suggestion(arm, list(jobs))}")
+    return Study([job for of_arm in jobs.values() for job in of_arm], report)
 
 
 def _jobs_of(

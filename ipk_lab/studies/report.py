@@ -1,57 +1,58 @@
 """A study or a run as one self-contained page, with its tables and figures as files beside it."""
 
-import base64
 import json
-from html import escape
+from collections.abc import Iterator
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from ipk.checkpoint import write_atomically
 from ipk_lab.display import console, score_table, with_interval
 from ipk_lab.domain import Row
-from ipk_lab.scoring import write_table
-from ipk_lab.studies.figures import CLOCKS, LABELS, Curves, draw_curves
-from ipk_lab.studies.results import Run, curve, final_scores, read_arms
+from ipk_lab.options import parse
+from ipk_lab.scoring import read_table, write_table
+from ipk_lab.studies import page
+from ipk_lab.studies.comparisons import CONVERGED_WITHIN, Comparison, ReportConfig
+from ipk_lab.studies.figures import CLOCKS, LABELS, Curves, draw_curves, draw_gaussians, draw_paths
+from ipk_lab.studies.results import Arms, Run, curve, final_scores, read_arms
 
-_STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:78em;margin:2em auto;padding:0 1em}
-table{border-collapse:collapse}td,th{padding:.3em .9em;border-bottom:1px solid #ccc;text-align:left}
-img,video{max-width:100%}figure{margin:1em 0}pre{background:#f5f5f5;padding:1em}"""
+MOST_SCORES_SHOWN = 2
 
 
 def write_report(folder: Path) -> None:
-    arms = read_arms(folder)
+    arms, settings = read_arms(folder)
+    config = parse(ReportConfig, settings)
     scores = final_scores(arms)
+    comparison = Comparison(arms, scores, config)
     curves = {arm: {name: curve(runs, name) for name in LABELS} for arm, runs in arms.items()}
-    figures = _write_figures(curves, folder / "figures")
-    videos = {
-        arm: found[0]
-        for arm, runs in arms.items()
-        if (found := sorted(runs[0].folder.glob("eval/videos/*.mp4")))
+    tables = {
+        "results": scores,
+        "learning": comparison.learning(),
+        "differences": comparison.differences(),
+        "seeds": comparison.by_seed(),
+        "curves": [
+            {"arm": arm, "metric": metric, **point}
+            for arm, of_arm in curves.items()
+            for metric, of_metric in of_arm.items()
+            for point in of_metric
+        ],
     }
-    points = [
-        {"arm": arm, "metric": metric, **point}
-        for arm, of_arm in curves.items()
-        for metric, of_metric in of_arm.items()
-        for point in of_metric
-    ]
-    for name, rows in ("results", scores), ("curves", points):
+    for name, rows in tables.items():
         (folder / f"{name}.csv").unlink(missing_ok=True)
         if rows:
             write_table(folder / f"{name}.csv", rows)
+    figures = [
+        _save(figure, folder / "figures", name)
+        for name, figure in (*_curve_figures(curves, comparison), *_episode_figures(arms, config))
+    ]
+    videos = {arm: found[0] for arm in arms if (found := _filmed(arms[arm], "mp4"))}
 
-    title = escape(folder.resolve().name)
-    page = [f"<!doctype html><meta charset=utf-8><title>{title}</title><style>{_STYLE}</style>"]
-    page += [f"<h1>{title}</h1>", *_results(scores)]
-    page += [f'<img alt="{file.stem}" src="{_inline(file, "image/png")}">' for file in figures]
-    page += [
-        f'<figure><video controls src="{_inline(file, "video/mp4")}"></video>'
-        f"<figcaption>{escape(arm)}</figcaption></figure>"
-        for arm, file in videos.items()
-    ]
-    page += [
-        "<h2>Inputs and protocols</h2>",
-        *(_inputs(arm, runs[0]) for arm, runs in arms.items()),
-    ]
-    write_atomically(folder / "report.html", "\n".join(page).encode())
+    parts = [page.start(folder.resolve().name), *_tables(tables, comparison)]
+    parts += [page.heading("Figures"), *map(page.picture, figures)]
+    parts += [page.video(file, arm) for arm, file in videos.items()]
+    parts += [page.heading("Inputs and protocols")]
+    parts += [page.folded(arm, _inputs(runs[0])) for arm, runs in arms.items() if runs]
+    write_atomically(folder / "report.html", "\n".join(parts).encode())
 
     if scores:
         score_table([_cells(row) for row in scores])
@@ -61,55 +62,81 @@ def write_report(folder: Path) -> None:
             console.print(f"{label}: {path}")
 
 
-def _write_figures(curves: Curves, folder: Path) -> list[Path]:
-    def logged(*starts: str) -> list[str]:
-        metrics = (name for name in LABELS if name.startswith(starts))
-        return [name for name in metrics if any(of_arm[name] for of_arm in curves.values())]
+def _curve_figures(curves: Curves, comparison: Comparison) -> Iterator[tuple[str, Figure]]:
+    for number, group in enumerate(comparison.config.figures or [list(curves)], 1):
+        drawn = {arm: curves[arm] for arm in group if any(curves.get(arm, {}).values())}
+        levels = {
+            arm: comparison.finals[arm] for arm in group if arm in comparison.finals.keys() - drawn
+        }
+        logged = [name for name in LABELS if any(of_arm[name] for of_arm in drawn.values())]
+        diagnostics = [name for name in logged if name.startswith(("train/collided", "ipk/"))]
+        headline = [name for name in logged if name.startswith("eval/")]
+        suffix = f"_{number}" * (number > 1)
+        for metric in headline or [name for name in logged if name not in diagnostics]:
+            panels = [(metric, clock) for clock in CLOCKS]
+            yield f"learning_{metric.split('/')[1]}{suffix}", draw_curves(drawn, panels, levels)
+        if diagnostics:
+            yield f"training{suffix}", draw_curves(drawn, [(name, "steps") for name in diagnostics])
 
-    headline = logged("eval/") or logged("train/spl", "train/success", "train/return")
-    diagnostics = logged("train/collided", "ipk/")
-    panels = {
-        f"learning_{metric.split('/')[1]}": [(metric, clock) for clock in CLOCKS]
-        for metric in headline
+
+def _episode_figures(arms: Arms, config: ReportConfig) -> Iterator[tuple[str, Figure]]:
+    pictures = {
+        arm: {file.stem: file for file in _filmed(runs, "png")} for arm, runs in arms.items()
     }
-    panels |= {"training": [(metric, "steps") for metric in diagnostics]} if diagnostics else {}
+    if any(pictures.values()):
+        yield "paths", draw_paths({arm: files for arm, files in pictures.items() if files})
+    fused = [
+        file for arm in [config.focus or "", *arms] for file in _filmed(arms.get(arm, []), "csv")
+    ]
+    if fused:
+        yield "gaussians", draw_gaussians(read_table(fused[0]))
+
+
+def _filmed(runs: list[Run], suffix: str) -> list[Path]:
+    """Files of the first seed's filmed episodes."""
+    return sorted(file for run in runs[:1] for file in run.folder.glob(f"eval/videos/*.{suffix}"))
+
+
+def _save(figure: Figure, folder: Path, name: str) -> Path:
     folder.mkdir(exist_ok=True)
-    for name, of_figure in panels.items():
-        figure = draw_curves(curves, of_figure)
-        for suffix in "png", "pdf":
-            figure.savefig(folder / f"{name}.{suffix}", dpi=110)
-    return [folder / f"{name}.png" for name in panels]
+    for suffix in "pdf", "png":
+        figure.savefig(folder / f"{name}.{suffix}", dpi=110)
+    return folder / f"{name}.png"
+
+
+def _tables(tables: dict[str, list[Row]], comparison: Comparison) -> Iterator[str]:
+    config, score, target = comparison.config, comparison.score, comparison.target
+    reaching = "A level is reached at the first of two evaluations in a row whose mean is at it."
+    notes = {
+        "results": "Total steps include the prior's. Brackets and bands are 95 % intervals.",
+        "learning": f"Steps are further steps. {reaching} An arm has converged at a return within "
+        f"{CONVERGED_WITHIN:.0%} of its final one. Early collisions are those of the first "
+        f"{config.early_steps:,} steps."
+        + ("" if target is None else f" The target is {score} {target:.3f}."),
+        "differences": "Paired by seed and episode. Steps to match are those that "
+        f"{config.focus} needs to reach the arm's final {score}.",
+    }
+    titles = "Final scores", "Learning", f"{config.focus} minus each arm"
+    for title, (name, note) in zip(titles, notes.items(), strict=True):
+        yield page.table(title, [_cells(row) for row in tables[name]], note)
 
 
 def _cells(row: Row) -> dict[str, str]:
-    scores = [name for name in row if f"{name}_low" in row][:2]
-    return {
-        "arm": row["arm"],
-        "seeds": str(row["seeds"]),
-        "episodes": f"{row['episodes']:,}",
-        "total steps": f"{row['total_steps']:,}",
-    } | {name: with_interval(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in scores}
+    scores = [name for name in row if f"{name}_low" in row]
+    cells = {}
+    for name, value in row.items():
+        if name in scores[:MOST_SCORES_SHOWN]:
+            cells[name] = with_interval(value, row[f"{name}_low"], row[f"{name}_high"])
+        elif name.removesuffix("_low").removesuffix("_high") not in scores:
+            form = {float: ",.3f", int: ","}.get(type(value), "")
+            cells[name.replace("_", " ")] = "never" if value is None else format(value, form)
+    return cells
 
 
-def _results(scores: list[Row]) -> list[str]:
-    if not scores:
-        return []
-    cells = [_cells(row) for row in scores]
-    rows = [[f"<th>{escape(name)}" for name in cells[0]]]
-    rows += [[f"<td>{escape(cell)}" for cell in row.values()] for row in cells]
-    note = "<p>Total steps include the prior's. Brackets and bands are 95 % bootstrap intervals."
-    return ["<table>", *("<tr>" + "".join(row) for row in rows), "</table>", note]
-
-
-def _inputs(arm: str, run: Run) -> str:
+def _inputs(run: Run) -> list[str]:
     files = [run.folder / name for name in ("config.yaml", "versions.json")]
     texts = [file.read_text(encoding="utf-8") for file in files if file.is_file()]
     if run.summary:
         protocol = {name: run.summary[name] for name in ("agent", "stop", "protocol")}
         texts.insert(0, json.dumps(protocol, indent=2, ensure_ascii=False))
-    blocks = "".join(f"<pre>{escape(text)}</pre>" for text in texts)
-    return f"<details><summary>{escape(arm)}</summary>{blocks}</details>"
-
-
-def _inline(file: Path, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(file.read_bytes()).decode()}"
+    return texts

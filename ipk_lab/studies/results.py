@@ -1,10 +1,10 @@
 """Read a study's or a run's folder back, and turn it into tables with intervals."""
 
-import csv
 import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from ipk.errors import UsageError
 from ipk_lab.domain import Row
 from ipk_lab.intervals import interval
 from ipk_lab.run_folder import read_metrics
+from ipk_lab.scoring import episode_name, read_table
 
 INDEX_FILE = "study.json"
 
@@ -40,28 +41,40 @@ class Run:
             summary = None
         return cls(folder, log, summary)
 
+    @cached_property
+    def episodes(self) -> list[Row]:
+        return read_table(self.folder / "eval/episodes.csv")
+
     def by_episode(self, score: str) -> Array:
-        with (self.folder / "eval/episodes.csv").open(newline="", encoding="utf-8") as file:
-            return np.array([float(row[score]) for row in csv.DictReader(file)])
+        return np.array([float(row[score]) for row in self.episodes])
+
+    def episode_names(self) -> list[str]:
+        return [episode_name(row) for row in self.episodes]
 
 
 Arms = dict[str, list[Run]]
 
 
-def write_index(out: Path, folders: list[Path]) -> None:
+def write_index(out: Path, folders: list[Path], report: Row) -> None:
     index: dict[str, list[str]] = {}
     for folder in folders:
         index.setdefault(folder.parent.name, []).append(folder.name)
-    write_atomically(out / INDEX_FILE, json.dumps({"arms": index}, indent=2).encode())
+    content = {"arms": index, "report": report}
+    write_atomically(out / INDEX_FILE, json.dumps(content, indent=2).encode())
 
 
-def read_arms(folder: Path) -> Arms:
+def read_arms(folder: Path) -> tuple[Arms, Row]:
+    """And the study's `report` section."""
     if (folder / "metrics.jsonl").is_file():
-        return {folder.resolve().name: [Run.read(folder)]}
+        return {folder.resolve().name: [Run.read(folder)]}, {}
     if not (folder / INDEX_FILE).is_file():
         raise UsageError(f"{folder} is neither a run nor a study.")
-    index = read_json(folder / INDEX_FILE)["arms"]
-    return {arm: [Run.read(folder / arm / seed) for seed in seeds] for arm, seeds in index.items()}
+    index = read_json(folder / INDEX_FILE)
+    arms = {
+        arm: [Run.read(folder / arm / seed) for seed in seeds]
+        for arm, seeds in index["arms"].items()
+    }
+    return arms, index["report"]
 
 
 def final_scores(arms: Arms) -> list[Row]:
@@ -78,6 +91,8 @@ def final_scores(arms: Arms) -> list[Row]:
             values = np.stack([run.by_episode(score) for run in runs if run.summary])
             low, high = interval(values)
             row |= {score: float(values.mean()), f"{score}_low": low, f"{score}_high": high}
+        if "false_stops" in summaries[0]:
+            row["false_stops"] = float(np.mean([each["false_stops"] for each in summaries]))
         rows.append(row)
     return rows
 

@@ -9,7 +9,7 @@ from habitat_ext.agent.motion import LAST_GOAL, LAST_MOTION, slip
 from habitat_ext.agent.navigator import OBSTACLES, Navigator, NavigatorConfig
 from habitat_ext.agent.primitives import draw_probabilities, moments
 from habitat_ext.agent.scan import RangeScan
-from habitat_ext.agent.surroundings import Obstacles, approach
+from habitat_ext.agent.surroundings import Obstacles
 from habitat_ext.task import GOAL, Primitive, Task
 from ipk.adapter import AdaptedAgent
 from ipk.policies import GaussianPolicy
@@ -57,12 +57,6 @@ def test_obstacles_move_against_the_agent():
     free = post.free_distances(torch.tensor([[-math.pi / 4, 0.0]]), 0.1)[0]
     assert free[0] == pytest.approx(2**0.5)
     assert free[1] > 100
-
-
-def test_the_approach_ends_at_an_obstacle_or_abreast_of_the_goal():
-    goal, headings = torch.tensor([[5.0, math.atan2(3, 4)]]), torch.tensor([[0, 0, math.pi]])
-    nearer = approach(goal, headings, torch.tensor([[9.0, 1.0, 9.0]]))[0]
-    assert nearer.tolist() == pytest.approx([2, 5 - math.sqrt(18), 0], abs=1e-5)
 
 
 def test_the_mirror_gives_what_a_mirrored_world_would_show():

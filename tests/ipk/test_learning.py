@@ -9,8 +9,8 @@ from ipk.guided import IPK, IPKConfig
 from ipk.interaction import Interaction
 from ipk.mbpo import MBPO
 from ipk.off_policy import OffPolicyLoop
-from ipk.policies import FusedPolicy, GaussianPolicy
-from ipk.prior import AgentPrior, ControllerAgent, WithPrior
+from ipk.policies import COMBINATIONS, GaussianPolicy
+from ipk.prior import AgentPrior, ControllerAgent, Reversed, WithPrior
 from ipk.problem import Problem
 from ipk.replay import Transitions
 from ipk.sac import SAC, SACConfig
@@ -43,7 +43,9 @@ def run(steps, model=False, controller=None, **guidance):
         adapter = WithPrior(
             adapter, AgentPrior(ControllerAgent(controller, Clock.action_space), adapter)
         )
-        policy = FusedPolicy(adapter.problem, [32], floor=0.3)
+        policy = COMBINATIONS[guidance.get("combination", "fusion")](
+            adapter.problem, [32], floor=0.3
+        )
     rates = dict.fromkeys(["learning_rate", "actor_learning_rate"], 5e-3)
     config = SACConfig((32, 32), gamma=0.5, start_temperature=0.02, initial_steps=200, **rates)
     learner = sac = SAC(adapter.problem, policy, config)
@@ -74,6 +76,23 @@ def test_ipk_starts_with_the_prior_and_then_corrects_it():
     assert abs(sac.buffer.everything().action[:200].mean()) < 0.1
     assert action == pytest.approx(0.5, abs=0.15)
     assert sac.policy.trust < 0.25
+
+
+@pytest.mark.parametrize(("combination", "untrained"), [("residual", -0.6), ("none", 0.0)])
+def test_the_usual_alternatives_get_the_priors_data_and_learn_by_entropy(combination, untrained):
+    action, sac, _ = run(100, False, lambda seen: -0.6, combination=combination)
+    assert action == pytest.approx(untrained, abs=0.03)
+    assert sac.buffer.everything().action.mean() == pytest.approx(-0.6, abs=0.1)
+    action, sac, _ = run(1000, False, lambda seen: -0.6, combination=combination)
+    assert action == pytest.approx(0.5, abs=0.15)
+    assert (sac.policy.trust, sac.policy.budget) == (1, 1)
+
+
+def test_a_reversed_prior_is_wrong_in_the_named_dimensions():
+    space = gymnasium.spaces.Box(-1, 1, (2,))
+    prior = AgentPrior(ControllerAgent(lambda seen: seen, space), BoxAdapter(space, space))
+    mean, _, _ = Reversed(prior, [1], 2).suggest(np.float32([[0.5, 0.25]]), {}, None)
+    assert mean.tolist() == [[0.5, -0.25]]
 
 
 @pytest.mark.parametrize(("is_on", "extra"), [(True, 20), (False, 0)])

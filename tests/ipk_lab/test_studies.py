@@ -16,6 +16,7 @@ training:
   curve: {every: 64, count: 2, episodes: "houses:val:1"}
   task: {max_steps: 20}
 evaluation: {episodes: "houses:val:1", count: 3, video: 1}
+report: {focus: IPK, baseline: prior, early_steps: 100}
 arms:
   prior: {extends: pointnav/ddppo, workers: 1, seeds: [7]}
   IPK: {extends: pointnav/ipk, prior: prior, sac: {initial_steps: 120}}
@@ -26,13 +27,13 @@ arms:
 
 @pytest.mark.parametrize("name", shipped_names("study"))
 def test_every_shipped_study_is_valid(name):
-    assert len(read_study(name, Path("out"), Overrides())) > 1
+    assert len(read_study(name, Path("out"), Overrides()).jobs) > 1
 
 
 def test_seeds_take_the_priors_in_turn_and_flags_reach_every_arm(tmp_path):
     (path := tmp_path / "study.yaml").write_text(STUDY.replace("[7]", "[7, 8]"))
     overrides = Overrides([0, 1, 2], {"training": ["--steps", "1e3"]})
-    jobs = [job for job in read_study(str(path), Path("out"), overrides) if job.config]
+    jobs = [job for job in read_study(str(path), Path("out"), overrides).jobs if job.config]
     assert [Path(job.config.prior).name for job in jobs[2:]] == ["seed_7", "seed_8", "seed_7"]
     assert {job.config.steps for job in jobs} == {1000}
 
@@ -59,6 +60,13 @@ def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):
     page = Path("<b>/report.html").read_text()
     assert "<b>" not in page
     assert page.count("data:video/mp4") == 2
+    assert "IPK minus each arm" in page
+    for figure in "learning_spl", "training", "paths", "gaussians":
+        assert f'<img alt="{figure}"' in page
+    (difference,) = csv.DictReader(Path("<b>/differences.csv").read_text().splitlines())
+    assert float(difference["spl"]) == pytest.approx(
+        float(results[1]["spl"]) - float(results[0]["spl"]), abs=1e-5
+    )
 
     Path("study.yaml").write_text(STUDY.split("  broken")[0])
     assert "started" not in ipk("ablate study.yaml --out <b>")
@@ -77,6 +85,7 @@ def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):
         ("arms: {a: {extends: gym/sac, stpes: 3}}", "Did you mean steps?"),
         ("arms: {a: {agent: rule, evaluation: {cont: 3}}}", "Did you mean count?"),
         ("arms: {a: {agent: 'own.py:act'}}", "cannot run code"),
+        ("arms: {IPK: {agent: rule}}\nreport: {focus: IKP}", "names no arm IKP"),
         ("seeds: 3\narms: {a: {agent: rule}}", "like [0, 1, 2]"),
     ],
 )

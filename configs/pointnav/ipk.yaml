@@ -1,10 +1,4 @@
-# IPK: MBPO, fused with a prior. Habitat's dense reward needs no intrinsic one.
-extends: pointnav/mbpo
-learner: ipk
-prior: pretrained
+# IPK with the best settings found. In PointNav the model costs time and adds nothing.
+extends: pointnav/ipk_paper
 ipk:
-  intrinsic_reward: 0
-  floor: 0.6
-  kl_budget: 4
-  distrust_budget: 4
-  budget_steps: 20_000
+  use_model: false

@@ -1,7 +1,10 @@
-# IPK with every part of the paper's method on.
-extends: pointnav/ipk
+# IPK with every part of the paper's method on: MBPO, fused with a prior.
+extends: pointnav/mbpo
+learner: ipk
+prior: pretrained
 ipk:
-  use_model: true
-  second_experience: true
   intrinsic_reward: 0.1
-  trust: null
+  floor: 0.6
+  kl_budget: 4
+  distrust_budget: 4
+  budget_steps: 50_000

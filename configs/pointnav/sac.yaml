@@ -16,4 +16,5 @@ sac:
   updates_per_step: 0.25
   start_temperature: 0.05
   temperature_learning_rate: 3.0e-3
+  target_entropy: -2
   initial_steps: 3000

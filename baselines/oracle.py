@@ -21,14 +21,15 @@ class Oracle(PrimitiveAgent):
         self._turns = np.radians(self.task.turn_angle) * np.arange(-most_turns, most_turns + 1)
 
     def preferences(self, observation: Observation, state: State) -> tuple[Array, State]:
-        simulator, progress = self._navigation.simulator, self._navigation.progress
-        agents = self._navigation.everyone.repeat(len(self._turns))
-        starts = progress["position"][agents]
-        rotations = turned(progress["rotation"][agents], np.tile(self._turns, len(progress)))
+        simulator, observed = self._navigation.simulator, self._navigation.observed
+        progress, agents = self._navigation.progress[observed], observed.repeat(len(self._turns))
+        tried = progress.repeat(len(self._turns))
+        starts = tried["position"].copy()
+        rotations = turned(tried["rotation"], np.tile(self._turns, len(progress)))
         rotations[len(self._turns) // 2 :: len(self._turns)] = progress["rotation"]  # to the bit
         targets = ahead(starts, rotations, self.task.forward_step)
         ends = simulator.walk(agents, starts, targets)
-        left = simulator.geodesics(agents, ends, progress["goal"][agents])
+        left = simulator.geodesics(agents, ends, tried["goal"].copy())
         left[np.linalg.norm(ends - starts, axis=1) < 0.01] = np.inf
         if not self.task.sliding:  # an agent that has touched a wall may never come free
             left += CONTACT_COST * (ends != targets)[:, ::2].any(1)

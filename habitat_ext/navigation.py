@@ -51,7 +51,7 @@ class Navigation:
     def __init__(self, task: Task, simulator: Simulator, agents: int) -> None:
         self.task = task
         self.simulator = simulator
-        self.everyone = np.arange(agents)
+        self.observed = np.arange(agents)
         self.progress = np.zeros(agents, PROGRESS)
         self.episodes: dict[int, Episode] = {}
         self._images: dict[str, Any] = {

@@ -85,6 +85,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         if unknown := set(options) - {"scene", "episode_id", "episodes", "reset_mask"}:
             raise DataError(f"PointNav's reset has no option {unknown.pop()!r}.")
         mask = options.get("reset_mask", np.ones(self.num_envs, bool))
+        self.navigation.observed = np.arange(self.num_envs)
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
             self._scene_of = [""] * self._groups
@@ -97,7 +98,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
                 )
             else:
                 self._begin_any(agent, options.get("scene"))
-        return self.navigation.observe(self.navigation.everyone), self.navigation.metrics()
+        return self.navigation.observe(self.navigation.observed), self.navigation.metrics()
 
     def step(
         self, actions: NDArray[Any]
@@ -132,13 +133,17 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
             raise DataError("Call reset before step.")
         try:
             outcome = self.navigation.advance(actions)
-            observation = self.navigation.observe(self.navigation.everyone)
+            observation = self.navigation.observe(self.navigation.observed)
         except SimulatorError as error:
             there = [each for each in self.navigation.episodes.values() if each.mesh == error.mesh]
             playing = ", ".join(episode.episode_id for episode in there)
             raise SimulatorError(f"{error}\nEpisodes in play there: {playing}.") from None
         self._steps_in_scene += 1
         return observation, *outcome, self.navigation.metrics()
+
+    def observe_only(self, agents: NDArray[Any]) -> None:
+        """Until the next reset, the others' images are left undrawn."""
+        self.navigation.observed = agents
 
     def is_usable(self, episode: Episode, agent: int = 0) -> bool:
         """Start the episode to find out, and name it in the log the first time that it is not."""

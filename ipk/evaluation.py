@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ipk.agent import Agent, Metrics
+from ipk.agent import Agent, Array, Metrics, State, take
 from ipk.interaction import Interaction
+from ipk.randomness import Streams
 
 ResetOptions = Callable[[list[int]], dict[str, Any]]
 
@@ -34,9 +35,7 @@ def evaluate(
     restart(np.ones_like(fresh))
     while (playing < len(seeds)).any():
         watch(playing.tolist())
-        outcome = interaction.step(
-            *agent.act(interaction.observation, interaction.state, interaction.random)
-        )
+        outcome = interaction.step(*_act(agent, interaction, playing < len(seeds)))
         over = outcome.terminated | outcome.truncated
         for row, result in outcome.finished.items():
             if playing[row] < len(seeds):
@@ -44,3 +43,18 @@ def evaluate(
                 playing[row] = playing.max() + 1
         if (fresh := over & (playing < len(seeds))).any():
             restart(fresh)
+
+
+def _act(agent: Agent, run: Interaction, is_playing: Array) -> tuple[Array, State]:
+    """The last episodes are the longest, so environments that have none left are not worked for."""
+    if is_playing.all():
+        return agent.act(run.observation, run.state, run.random)
+    rows, seen = np.flatnonzero(is_playing), run.observation
+    if hasattr(run.env, "observe_only"):
+        run.env.observe_only(rows)
+    random = Streams(run.random.counters[rows])
+    seen = take(seen, rows) if isinstance(seen, dict) else seen[rows]
+    action, state = agent.act(seen, take(run.state, rows), random)
+    run.random.counters[rows] = random.counters
+    nearest = (is_playing.cumsum() - 1).clip(0)  # the spare ones copy a neighbour
+    return action[nearest], take(state, nearest)

@@ -1,14 +1,18 @@
 """What stands between a task and a learner that knows only vectors and actions in [-1, 1]."""
 
+import math
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from gymnasium.vector.utils import create_empty_array
+from torch import Tensor
 
 from ipk.agent import Array, Observation, State
 from ipk.errors import UsageError
-from ipk.policies import GaussianPolicy
+from ipk.policies import Policy
 from ipk.problem import Problem
 from ipk.randomness import Streams
 
@@ -32,29 +36,52 @@ class Adapter(Protocol):
         """The learner's actions that stand for the environment's."""
 
 
-class BoxAdapter:
-    """For any task with bounded continuous actions: flatten observations, and scale actions."""
+def flattened(seen: dict[str, Tensor]) -> Tensor:
+    return torch.cat([seen[name].reshape(len(seen[name]), -1) for name in sorted(seen)], 1)
+
+
+def as_tensors(observation: Observation) -> dict[str, Tensor]:
+    parts = observation if isinstance(observation, dict) else {"observation": observation}
+    return {name: torch.as_tensor(part, dtype=torch.float32) for name, part in parts.items()}
+
+
+class SpaceAdapter:
+    """For any task: it makes vectors of observations by `features`, and scales actions.
+
+    Discrete actions stand evenly from -1 to 1. `hints` are further fields of the `Problem`.
+    """
 
     def __init__(
-        self, observation_space: spaces.Space[Any], action_space: spaces.Space[Any]
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        features: Callable[[dict[str, Tensor]], Tensor] = flattened,
+        **hints: Any,
     ) -> None:
-        if not isinstance(action_space, spaces.Box) or not action_space.is_bounded():
-            raise UsageError(f"This learner needs bounded continuous actions, not {action_space}.")
-        parts = (
-            observation_space.spaces
-            if isinstance(observation_space, spaces.Dict)
-            else {"": observation_space}
-        )
-        if not all(isinstance(part, spaces.Box) for part in parts.values()):
+        is_dict = isinstance(observation_space, spaces.Dict)
+        parts = observation_space.values() if is_dict else [observation_space]  # type: ignore[attr-defined]
+        if not all(isinstance(part, spaces.Box) for part in parts):
             raise UsageError(
                 f"This learner needs a Box or a Dict of them to observe, not {observation_space}."
             )
-        self._space = action_space
-        self._centre, self._reach = (
-            (action_space.high + action_space.low) / 2,
-            (action_space.high - action_space.low) / 2,
+        self._shape, self._dtype, self.features = (
+            action_space.shape or (),
+            action_space.dtype,
+            features,
         )
-        self.problem = Problem(spaces.flatdim(observation_space), spaces.flatdim(action_space))
+        choices = None
+        if isinstance(action_space, spaces.Discrete):
+            low, high = action_space.start + np.array([0, action_space.n - 1])
+            choices = torch.linspace(-1, 1, int(action_space.n))[:, None]
+        elif isinstance(action_space, spaces.Box) and action_space.is_bounded():
+            low, high = action_space.low, action_space.high
+        else:
+            raise UsageError(
+                f"Actions must be discrete, or continuous and bounded: {action_space}."
+            )
+        self.centre, self.reach = (high + low) / 2, (high - low) / 2
+        size = features(as_tensors(create_empty_array(observation_space))).shape[1]
+        self.problem = Problem(size, math.prod(self._shape), choices=choices, **hints)
 
     def initial_state(self, count: int) -> State:
         return {}
@@ -62,35 +89,26 @@ class BoxAdapter:
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        parts = (
-            [observation[name] for name in sorted(observation)]
-            if isinstance(observation, dict)
-            else [observation]
-        )
-        return np.concatenate(
-            [part.reshape(len(part), -1) for part in parts], 1, dtype=np.float32
-        ), state
+        return self.features(as_tensors(observation)).numpy(), state
 
     def actuate(
         self, action: Array, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        return (self._centre + self._reach * action.reshape(-1, *self._space.shape)).astype(
-            self._space.dtype
+        scaled = self.centre + self.reach * action.reshape(-1, *self._shape)
+        return (scaled if self.problem.choices is None else scaled.round()).astype(
+            self._dtype
         ), state
 
     def normalise(self, env_action: Array) -> Array:
-        offset = np.reshape(env_action, (-1, *self._space.shape)) - self._centre
-        return (
-            (offset / np.where(self._reach > 0, self._reach, 1))
-            .reshape(len(offset), -1)
-            .clip(-1, 1)
-        )
+        offset = np.reshape(env_action, (-1, *self._shape)) - self.centre
+        scaled = offset / np.where(self.reach > 0, self.reach, 1)
+        return scaled.reshape(len(offset), -1).clip(-1, 1)
 
 
 class AdaptedAgent:
-    """A policy over vectors as an agent of the task. It takes its Gaussian's mean."""
+    """A policy over vectors as an agent of the task."""
 
-    def __init__(self, adapter: Adapter, network: GaussianPolicy) -> None:
+    def __init__(self, adapter: Adapter, network: Policy) -> None:
         self.adapter, self.network = adapter, network
 
     def initial_state(self, count: int) -> State:
@@ -99,7 +117,19 @@ class AdaptedAgent:
     @torch.no_grad()
     def act(self, observation: Observation, state: State, random: Streams) -> tuple[Array, State]:
         vectors, state = self.adapter.perceive(observation, state, random)
-        action = self.network(
-            torch.as_tensor(vectors, device=self.network.budget.device)
-        ).mean.tanh()
+        action = self.network.decide(torch.as_tensor(vectors, device=self.network.device))
         return self.adapter.actuate(action.cpu().numpy(), observation, state, random)
+
+
+class RuleAgent:
+    """A rule without memory, from observations as tensors to actions in [-1, 1], as an agent."""
+
+    def __init__(self, rule: Callable[[dict[str, Tensor]], Tensor], adapter: Adapter) -> None:
+        self.rule, self._adapter = rule, adapter
+
+    def initial_state(self, count: int) -> State:
+        return {}
+
+    def act(self, observation: Observation, state: State, random: Streams) -> tuple[Array, State]:
+        action = self.rule(as_tensors(observation)).numpy()
+        return self._adapter.actuate(action, observation, state, random)

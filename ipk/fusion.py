@@ -1,4 +1,4 @@
-"""Diagonal Gaussians over actions, and how a prior's is combined with a learner's."""
+"""How a prior's distribution over actions is combined with a learner's: by their product."""
 
 import math
 from typing import NamedTuple
@@ -36,6 +36,21 @@ def temper(prior: Gaussian, trust: Tensor | float) -> Gaussian:
 def kl_divergence(policy: Gaussian, anchor: Gaussian) -> Tensor:
     ratio = policy.var / anchor.var
     return (ratio - ratio.log() - 1 + (policy.mean - anchor.mean) ** 2 / anchor.var).sum(-1) / 2
+
+
+def read_at(gaussian: Gaussian, choices: Tensor) -> Tensor:
+    """The log probabilities of a few actions, in proportion to the Gaussian's density at them."""
+    distances = (choices - gaussian.mean[:, None]) ** 2 / gaussian.var[:, None]
+    return (-distances.sum(2) / 2).log_softmax(1)
+
+
+def categorical_fuse(log_prior: Tensor, log_learner: Tensor) -> Tensor:
+    """The same product as `kalman_fuse`, for a few actions."""
+    return (log_prior + log_learner).log_softmax(1)
+
+
+def categorical_kl(log_policy: Tensor, log_anchor: Tensor) -> Tensor:
+    return (log_policy.exp() * (log_policy - log_anchor)).sum(1)
 
 
 def squashed_log_density(policy: Gaussian, noise: Tensor, sample: Tensor) -> Tensor:

@@ -1,14 +1,15 @@
-"""IPK: MBPO, or SAC, given a policy that is fused with a prior."""
+"""IPK: a learner, usually MBPO, given a policy that is fused with a prior."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
 from ipk.agent import Metrics
+from ipk.ddqn import DDQN, FusedQPolicy
 from ipk.errors import require_fraction, require_positive
-from ipk.fusion import Gaussian, kalman_gain
+from ipk.fusion import kalman_gain
 from ipk.mbpo import MBPO
 from ipk.policies import FusedPolicy, InformedPolicy
 from ipk.potential import PriorValue
@@ -59,21 +60,23 @@ def kl_budget(config: IPKConfig, trust: float, steps: int) -> float:
 
 
 class IPK:
-    def __init__(self, policy: InformedPolicy, learner: SAC | MBPO, config: IPKConfig) -> None:
+    def __init__(
+        self, policy: InformedPolicy | FusedQPolicy, learner: SAC | MBPO | DDQN, config: IPKConfig
+    ) -> None:
         self.policy, self.learner, self.config = policy, learner, config
-        self.sac = learner.sac if isinstance(learner, MBPO) else learner
-        self.problem = self.sac.problem
-        self.prior_value = PriorValue(self.problem.state_size).to(self.sac.device)
+        self.core = learner.sac if isinstance(learner, MBPO) else learner
+        self.problem = self.core.problem
+        self.prior_value = PriorValue(self.problem.state_size).to(policy.device)
         if config.intrinsic_reward:
             potential = self.problem.potential or self.prior_value
-            self.sac.potential = lambda state: config.intrinsic_reward * potential(state)
+            self.core.potential = lambda state: config.intrinsic_reward * potential(state)
         self.results: dict[str, list[float]] = {"prior": [], "learner": []}
         self._on_prior: list[int] = []  # environments
         self._report: dict[str, Tensor] = {}
 
     @property
     def is_learning(self) -> bool:
-        return self.sac.is_learning
+        return self.core.is_learning
 
     def explore(self, state: Tensor, noise: Tensor) -> Tensor:
         """The prior acts alone in every episode that began in the initial phase.
@@ -82,10 +85,10 @@ class IPK:
         """
         if not self.is_learning:
             self._on_prior = list(range(len(state)))
-        action = self.policy(state).sample(noise)
+        action = self.learner.explore(state, noise)
         if rows := self._on_prior:
-            action[rows] = self.policy.prior(state[rows]).sample(noise[rows])
-        return action.tanh()
+            action[rows] = self.policy.follow_prior(state[rows], noise[rows])
+        return action
 
     @torch.no_grad()
     def observe(self, transitions: Transitions, finished: dict[int, Metrics]) -> None:
@@ -99,31 +102,33 @@ class IPK:
             return
         if not was_learning:
             self._fit_prior()
-        own = self.policy.own(transitions.state)
-        has_model = isinstance(self.learner, MBPO) and self.learner.fitted_at
-        if has_model and self.config.second_experience:
-            action = own.sample(torch.randn_like(own.mean)).tanh()
-            cast(MBPO, self.learner).imagine(transitions.state, action)
-        if isinstance(self.policy, FusedPolicy):
-            self._weigh_prior(transitions.state, own)
+        if isinstance(self.learner, MBPO) and self.config.second_experience:
+            self._imagine_unfused(self.learner, transitions.state)
+        if isinstance(self.policy, FusedPolicy | FusedQPolicy):
+            self._weigh_prior(transitions.state)
 
-    def _weigh_prior(self, state: Tensor, own: Gaussian) -> None:
-        trust, steps = self._trust(), self.sac.buffer.added - self.sac.config.initial_steps
-        self.policy.trust.fill_(trust)
-        self.policy.budget.fill_(kl_budget(self.config, trust, steps))
-        self._report = {
-            "ipk/gain": kalman_gain(self.policy.prior(state), own).mean(),
-            "ipk/trust": self.policy.trust,
-            "ipk/budget": self.policy.budget,
-        }
+    def _imagine_unfused(self, mbpo: MBPO, state: Tensor) -> None:
+        """The second experience."""
+        if mbpo.fitted_at:
+            own = mbpo.policy.own(state)
+            mbpo.imagine(state, own.sample(torch.randn_like(own.mean)).tanh())
+
+    def _weigh_prior(self, state: Tensor) -> None:
+        policy, trust = self.policy, self._trust()
+        steps = self.core.buffer.added - self.core.config.initial_steps
+        policy.prior.trust.fill_(trust)
+        policy.budget.fill_(kl_budget(self.config, trust, steps))
+        self._report = {"ipk/trust": policy.prior.trust, "ipk/budget": policy.budget}
+        if isinstance(policy, FusedPolicy):
+            self._report["ipk/gain"] = kalman_gain(policy.prior(state), policy.own(state)).mean()
 
     def _fit_prior(self) -> None:
         """What the initial phase has shown: the prior's error and its value."""
-        data = self.sac.buffer.everything()
+        data = self.core.buffer.everything()
         if self.problem.action_error:
-            self.policy.error.copy_(self.problem.action_error(data).square().mean(0))
+            self.policy.prior.error.copy_(self.problem.action_error(data).square().mean(0))
         if not self.problem.potential:
-            self.prior_value.fit(data, self.sac.config.gamma)
+            self.prior_value.fit(data, self.core.config.gamma)
 
     def _trust(self) -> float:
         if self.config.trust is not None:

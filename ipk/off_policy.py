@@ -10,7 +10,7 @@ from ipk.adapter import AdaptedAgent, Adapter
 from ipk.agent import Array, Metrics
 from ipk.errors import require_finite
 from ipk.interaction import Interaction
-from ipk.policies import GaussianPolicy
+from ipk.policies import Policy
 from ipk.randomness import Streams
 from ipk.replay import Transitions
 
@@ -20,7 +20,7 @@ AVERAGED_SHARE = 0.1  # of the steps so far, over which the evaluated policy is 
 
 class OffPolicyLearner(Protocol):
     @property
-    def policy(self) -> GaussianPolicy: ...
+    def policy(self) -> Policy: ...
 
     @property
     def is_learning(self) -> bool: ...
@@ -107,9 +107,7 @@ class OffPolicyLoop:
         self.steps += run.count
 
     def _tensor(self, values: Array) -> Tensor:
-        return torch.as_tensor(
-            values, dtype=torch.float32, device=self.learner.policy.budget.device
-        )
+        return torch.as_tensor(values, dtype=torch.float32, device=self.learner.policy.device)
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -14,11 +14,50 @@ LOG_STD_RANGE = -5.0, 2.0
 PRIOR_CLIP = 0.98  # keeps the prior's mean finite before tanh
 
 
-class GaussianPolicy(nn.Module):
-    """The temperature holds the mean penalty to `budget`: here, minus the target entropy."""
+def before_tanh(action: Tensor) -> Tensor:
+    return action.clamp(-PRIOR_CLIP, PRIOR_CLIP).atanh()
+
+
+class Policy(nn.Module):
+    """Where there is a temperature, it holds the policy's mean penalty to `budget`."""
+
+    budget: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("budget", torch.tensor(1.0))
+
+    @property
+    def device(self) -> torch.device:
+        return self.budget.device
+
+    def decide(self, state: Tensor) -> Tensor:
+        """The actions to take when not exploring."""
+        raise NotImplementedError
+
+
+class PriorBelief(nn.Module):
+    """The tempered prior, before tanh, from states that end in its mean and spread."""
+
+    trust: Tensor
+    error: Tensor  # the mean square of the prior's fitted action error
+
+    def __init__(self, action_size: int, floor: float) -> None:
+        super().__init__()
+        self._floor = floor
+        self.register_buffer("trust", torch.tensor(1.0))
+        self.register_buffer("error", torch.zeros(action_size))
+
+    def forward(self, state: Tensor) -> Gaussian:
+        mean, std = state[:, -2 * len(self.error) :].chunk(2, 1)
+        variance = (std**2 + self.error).clamp(min=self._floor**2)
+        return temper(Gaussian(before_tanh(mean), variance), self.trust)
+
+
+class GaussianPolicy(Policy):
+    """Its penalty is minus its entropy."""
 
     START_STD, MEAN_SCALE = 1.0, 1.0
-    budget: Tensor
 
     def __init__(self, problem: Problem, hidden: Sequence[int]) -> None:
         super().__init__()
@@ -27,7 +66,6 @@ class GaussianPolicy(nn.Module):
             parameter.data *= 0.01
         low, high = LOG_STD_RANGE
         self._offset = math.atanh(2 * (math.log(self.START_STD) - low) / (high - low) - 1)
-        self.register_buffer("budget", torch.tensor(0.0))
 
     def own(self, state: Tensor) -> Gaussian:
         """The network's Gaussian, before tanh."""
@@ -42,6 +80,9 @@ class GaussianPolicy(nn.Module):
         """The Gaussian that is acted on, before tanh."""
         return self.own(state)
 
+    def decide(self, state: Tensor) -> Tensor:
+        return self(state).mean.tanh()
+
     def sample(self, state: Tensor) -> tuple[Tensor, Tensor]:
         """Reparameterised actions, and the penalty that the temperature weighs."""
         policy = self(state)
@@ -51,22 +92,14 @@ class GaussianPolicy(nn.Module):
 
 
 class InformedPolicy(GaussianPolicy):
-    """For states that end in a prior's mean and spread, which to this one are just more inputs."""
-
-    trust: Tensor
-    error: Tensor  # the mean square of the prior's fitted action error
+    """For states that end in a prior's suggestion, which to this one is just more input."""
 
     def __init__(self, problem: Problem, hidden: Sequence[int], floor: float) -> None:
         super().__init__(problem, hidden)
-        self._floor = floor
-        self.register_buffer("trust", torch.tensor(1.0))
-        self.register_buffer("error", torch.zeros(problem.action_size))
+        self.prior = PriorBelief(problem.action_size, floor)
 
-    def prior(self, state: Tensor) -> Gaussian:
-        """The tempered prior, before tanh."""
-        mean, std = state[:, -2 * len(self.error) :].chunk(2, 1)
-        variance = (std**2 + self.error).clamp(min=self._floor**2)
-        return temper(Gaussian(mean.clamp(-PRIOR_CLIP, PRIOR_CLIP).atanh(), variance), self.trust)
+    def follow_prior(self, state: Tensor, noise: Tensor) -> Tensor:
+        return self.prior(state).sample(noise).tanh()
 
 
 class ResidualPolicy(InformedPolicy):

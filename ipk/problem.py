@@ -56,6 +56,9 @@ class Problem:
         score: Names an episode's result in [0, 1], such as success, which measures trust.
         action_error: How far what happened was from each action, in the action's units.
         potential: How promising each state is, for the intrinsic reward.
+        choices: The only actions that a discrete task has, as rows.
+        bins: For a table of values: some entries of the state, and the edges that divide them.
+        style_column: The entry of the state that holds M-DSAC's style.
     """
 
     state_size: int
@@ -66,6 +69,9 @@ class Problem:
     lottery: Lottery | None = None
     mirror: Mirror | None = None
     action_names: tuple[str, ...] = ()
+    choices: Tensor | None = None
+    bins: dict[int, tuple[float, ...]] | None = None
+    style_column: int | None = None
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -86,20 +86,31 @@ def shaping(potential: Tensor, next_potential: Tensor, terminated: Tensor, gamma
     return gamma * (1 - terminated) * next_potential - potential
 
 
+def shaped_reward(
+    batch: Transitions, potential: Callable[[Tensor], Tensor] | None, gamma: float
+) -> Tensor:
+    if not potential:
+        return batch.reward
+    potentials = potential(batch.state), potential(batch.next_state)
+    return batch.reward + shaping(*potentials, batch.terminated, gamma)
+
+
 class Critics(nn.Module):
-    def __init__(self, problem: Problem, config: SACConfig) -> None:
+    def __init__(self, problem: Problem, config: SACConfig, outputs: int) -> None:
         super().__init__()
         self.lottery = lottery = problem.lottery
         inputs = problem.state_size + (0 if lottery else problem.action_size)
         self.networks = Ensemble(
-            2, [inputs, *config.hidden, len(lottery.actions) if lottery else 1], config.layer_norm
+            2,
+            [inputs, *config.hidden, len(lottery.actions) if lottery else outputs],
+            config.layer_norm,
         )
 
     def forward(self, state: Tensor, action: Tensor) -> Tensor:
-        """Both critics' values, as (2, batch)."""
+        """Both critics' values, as (2, batch), or with several outputs (2, batch, outputs)."""
         if self.lottery:
             return (self.networks(state) * self.lottery.probabilities(action)).sum(-1)
-        return self.networks(torch.cat([state, action], 1))[..., 0]
+        return self.networks(torch.cat([state, action], 1)).squeeze(2)
 
     def judge(self, state: Tensor, taken: Tensor, proposed: Tensor) -> tuple[Tensor, Tensor]:
         """The first action's values train the critics alone, and the second's the actor alone."""
@@ -113,15 +124,17 @@ class Critics(nn.Module):
 
 
 class SAC:
+    CRITIC_OUTPUTS = 1
+
     def __init__(self, problem: Problem, policy: GaussianPolicy, config: SACConfig) -> None:
         self.problem, self.policy, self.config = problem, policy, config
-        self.device = device = policy.budget.device
+        self.device = device = policy.device
         policy.budget.fill_(-config.target_entropy * problem.action_size)
         self.buffer = ReplayBuffer(
             config.buffer_size, problem.state_size, problem.action_size, device
         )
         self.potential: Callable[[Tensor], Tensor] | None = None
-        self.critics = Critics(problem, config).to(device)
+        self.critics = Critics(problem, config, self.CRITIC_OUTPUTS).to(device)
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
         self.log_temperature = torch.tensor(
             math.log(config.start_temperature), device=device, requires_grad=True
@@ -163,10 +176,8 @@ class SAC:
             batch = self.problem.mirror(batch)
         temperature = self.log_temperature.detach().exp()
         action, penalty = self.policy.sample(batch.state)
-        taken, proposed = self.critics.judge(batch.state, batch.action, action)
-        critic_loss = (taken - self._target(batch, temperature)).square().mean()
-        value = self._combine(proposed).mean()
-        penalty = penalty.mean()
+        critic_loss, value = self._judge(batch, action, temperature)
+        value, penalty = value.mean(), penalty.mean()
         actor_loss = temperature * penalty - value
         temperature_loss = self.log_temperature * (self.policy.budget - penalty.detach())
 
@@ -184,16 +195,15 @@ class SAC:
         }
         return {f"sac/{name}": term.detach() for name, term in report.items()}
 
+    def _judge(self, batch: Transitions, action: Tensor, temperature: Tensor) -> tuple[Tensor, ...]:
+        """The critics' loss, and their values of the actions that the actor proposes."""
+        taken, proposed = self.critics.judge(batch.state, batch.action, action)
+        return (taken - self._target(batch, temperature)).square().mean(), self._combine(proposed)
+
     @torch.no_grad()
     def _target(self, batch: Transitions, temperature: Tensor) -> Tensor:
-        reward, gamma = batch.reward, self.config.gamma
-        if self.potential:
-            reward = reward + shaping(
-                self.potential(batch.state),
-                self.potential(batch.next_state),
-                batch.terminated,
-                gamma,
-            )
+        gamma = self.config.gamma
+        reward = shaped_reward(batch, self.potential, gamma)
         action, penalty = self.policy.sample(batch.next_state)
         value = self._combine(self.targets(batch.next_state, action))
         return soft_target(reward, batch.terminated, value, temperature * penalty, gamma)

@@ -21,9 +21,13 @@ from habitat_ext.task import Task
 from ipk import checkpoint
 from ipk.adapter import AdaptedAgent, Adapter
 from ipk.agent import Agent
+from ipk.ddqn import FusedQPolicy, QPolicy
 from ipk.errors import UsageError
-from ipk.policies import COMBINATIONS, GaussianPolicy
+from ipk.mdsac import WithStyle
+from ipk.policies import COMBINATIONS, GaussianPolicy, Policy
 from ipk.prior import AgentPrior, ControllerAgent, Prior, Reversed, WithPrior
+from ipk.problem import Problem
+from ipk.tabular import TablePolicy
 from ipk_lab.config import POINTNAV, Config, Stop
 from ipk_lab.domain import Env, domain_of
 from ipk_lab.options import as_plain, flatten, parse, suggestion
@@ -31,9 +35,16 @@ from ipk_lab.presets import shipped_agents
 
 Record = dict[str, Any]
 AGENT_FILE = "agent.safetensors"
-NAMED = ("rule", "oracle")
-_DESIGN = "learner", "env", "prior", "task."
-_OFF_POLICY_DESIGN = "navigator.", "sac.hidden", "ipk.floor", "ipk.combination", "ipk.reverse"
+NAMED = ("rule", "mpc", "oracle")
+_DESIGN = "learner", "env", "prior", "task.", "left_turn.", "tracking.", "controllers."
+_OFF_POLICY_DESIGN = (
+    "navigator.",
+    "sac.hidden",
+    "ddqn.hidden",
+    "ipk.floor",
+    "ipk.combination",
+    "ipk.reverse",
+)
 _SENSOR_SETTINGS = "image_size", "hfov", "camera_height", "camera_tilt", "min_depth", "max_depth"
 
 
@@ -128,21 +139,43 @@ def fresh_agent(
     if design.learner == "ddppo":
         return PolicyAgent(ActorCritic(design.task, design.network).to(device), config.task)
     adapter: Adapter = domain_of(config).adapter(env, design)
-    if prior is None:
-        return AdaptedAgent(adapter, GaussianPolicy(adapter.problem, design.sac.hidden).to(device))
+    if design.learner == "mdsac":
+        adapter = WithStyle(adapter, config.style)
+    if prior:
+        adapter = WithPrior(adapter, _as_prior(prior, design, config, env, adapter, device))
+    return AdaptedAgent(adapter, _policy(design, adapter.problem, bool(prior)).to(device))
+
+
+def _as_prior(
+    prior: Record, design: Config, config: Config, env: Env, adapter: Adapter, device: torch.device
+) -> Prior:
     if prior["name"] == "oracle":
         raise UsageError("The oracle cannot be a prior: it would show the learner the true path.")
     guide = build_agent(prior, config, env, device)
     if isinstance(guide, AdaptedAgent) and prior.get("prior"):
         raise UsageError(f"{prior['name']} has a prior of its own, so it cannot be one.")
     advice: Prior = guide if isinstance(guide, PrimitiveAgent) else AgentPrior(guide, adapter)
-    if design.ipk.reverse:
-        advice = Reversed(advice, design.ipk.reverse, adapter.problem.action_size)
-    adapter = WithPrior(adapter, advice)
-    policy = COMBINATIONS[design.ipk.combination]
-    return AdaptedAgent(
-        adapter, policy(adapter.problem, design.sac.hidden, design.ipk.floor).to(device)
-    )
+    reverse = design.ipk.reverse
+    return Reversed(advice, reverse, adapter.problem.action_size) if reverse else advice
+
+
+def _policy(design: Config, problem: Problem, has_prior: bool) -> Policy:
+    chooses = design.learner in ("ddqn", "tabular")
+    if chooses != (problem.choices is not None):
+        kind = "discrete" if chooses else "bounded continuous"
+        raise UsageError(f"{design.learner} needs a gymnasium or driving task with {kind} actions.")
+    if design.learner == "tabular":
+        return TablePolicy(problem)
+    hidden = design.ddqn.hidden if chooses else design.sac.hidden
+    if not has_prior:
+        return (QPolicy if chooses else GaussianPolicy)(problem, hidden)
+    fused = FusedQPolicy if chooses else COMBINATIONS[design.ipk.combination]
+    return fused(problem, hidden, design.ipk.floor)
+
+
+def has_styles(record: Record) -> bool:
+    config = record.get("config", {})
+    return config.get("learner") == "mdsac" and config["mdsac"]["sigmas"] > 0
 
 
 def _load_weights(network: nn.Module, record: Record) -> None:

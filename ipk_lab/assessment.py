@@ -13,12 +13,13 @@ from ipk_lab.agents import (
     Record,
     build_agent,
     find_agent,
+    has_styles,
     names_function,
     steps_behind,
     stopping,
     stored_config,
 )
-from ipk_lab.config import POINTNAV, Config, EvalConfig
+from ipk_lab.config import POINTNAV, WORLD, Config, EvalConfig
 from ipk_lab.display import progress_bar
 from ipk_lab.domain import Row, domain_of
 from ipk_lab.machine import choose_device, use_threads
@@ -35,7 +36,7 @@ def settings_for(
     defaults = EvalConfig(task=Task(UNTRAINED_RESOLUTION))
     if "config" in record:
         trained = stored_config(record)
-        defaults = EvalConfig(env=trained.env, task=trained.task)
+        defaults = EvalConfig(**{name: getattr(trained, name) for name in WORLD})
     settings = parse(EvalConfig, dict(flatten(as_plain(defaults))) | values, flags, usage)
     has_no_camera = settings.env != POINTNAV and settings.task == defaults.task
     return replace(settings, task=Task()) if has_no_camera else settings
@@ -53,7 +54,9 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
     device = choose_device(settings.device)
     use_threads(settings.threads)
     record = with_prior(record, settings.prior)
-    shared = "env", "episodes", "scenes", "only_scenes", "backend", "device", "task"
+    if settings.style and not has_styles(record):
+        raise UsageError(f"{record['name']} has no styles; only M-DSAC does.")
+    shared = *WORLD, "episodes", "scenes", "only_scenes", "backend", "device", "style"
     config = Config(learner="sac", **{name: getattr(settings, name) for name in shared})
     domain = domain_of(config)
     count = min(settings.num_envs, settings.count or settings.num_envs)
@@ -74,6 +77,7 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
         "prior": (record.get("prior") or {}).get("name"),
         "training_steps": steps_behind(record),
         "seed": settings.seed,
+        **({"style": settings.style} if has_styles(record) else {}),
         "stop": "rule" if by_rule else "own",
     }
     write_results(out, rows, summary)

@@ -7,12 +7,12 @@ from typing import Any, Protocol
 import gymnasium
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from ipk.adapter import Adapter, BoxAdapter
+from ipk.adapter import Adapter, SpaceAdapter
 from ipk.agent import Agent, Array
 from ipk.errors import UsageError
 from ipk.interaction import Interaction
 from ipk.randomness import key_of
-from ipk_lab.config import POINTNAV, Config
+from ipk_lab.config import LEFT_TURN, POINTNAV, TRACKING, Config
 
 Env = VectorEnv[Any, Any, Any]
 Row = dict[str, Any]  # one episode's labels and results
@@ -64,6 +64,10 @@ def domain_of(config: Config) -> Domain:
         from ipk_lab.pointnav import PointNavDomain
 
         return PointNavDomain(config)
+    if config.env in (LEFT_TURN, TRACKING):
+        from ipk_lab.driving_domains import LeftTurnDomain, TrackingDomain
+
+        return (LeftTurnDomain if config.env == LEFT_TURN else TrackingDomain)(config)
     return GymDomain(config)
 
 
@@ -87,10 +91,10 @@ class GymDomain:
             raise UsageError(f"Cannot make the environment {self._id}: {error}") from None
 
     def adapter(self, env: Env, design: Config) -> Adapter:
-        return BoxAdapter(env.single_observation_space, env.single_action_space)
+        return SpaceAdapter(env.single_observation_space, env.single_action_space)
 
     def named_agent(self, name: str, env: Env) -> Agent:
-        raise UsageError(f"The agent {name} exists only for PointNav.")
+        raise UsageError(f"The agent {name} does not exist for {self._id}.")
 
     def trials(self, env: Env, count: int | None, seed: int, part: int = 0) -> Trials:
         numbers = range(count or self.USUAL_TRIALS)

@@ -1,25 +1,46 @@
 """Put together the learner and loop that a config asks for."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import cast
 
 import torch
 
 from baselines.ddppo.policy import PolicyAgent
 from baselines.ddppo.ppo import PPO
+from ipk.adapter import AdaptedAgent
+from ipk.ddqn import DDQN, ChoicePolicy, FusedQPolicy, QPolicy
 from ipk.errors import UsageError
 from ipk.guided import IPK
 from ipk.interaction import Interaction
 from ipk.mbpo import MBPO
-from ipk.off_policy import OffPolicyLoop
+from ipk.mdsac import MDSAC
+from ipk.off_policy import OffPolicyLearner, OffPolicyLoop
 from ipk.on_policy import OnPolicyLoop
-from ipk.policies import InformedPolicy
+from ipk.policies import GaussianPolicy, InformedPolicy
 from ipk.sac import SAC
+from ipk.tabular import TablePolicy, TabularQ
 from ipk.team import Team
 from ipk_lab.agents import Record, build_agent, fresh_agent, stored_config
 from ipk_lab.config import Config
+from ipk_lab.options import as_plain, flatten
+from ipk_lab.run_folder import newest_checkpoint
 
 Loop = OnPolicyLoop | OffPolicyLoop
+# What a stored learner's tensors and optimisers were shaped by.
+TAKEN_OVER = (
+    "learner",
+    "env",
+    "prior",
+    "left_turn.actions",
+    "task.actions",
+    "navigator.",
+    "sac.",
+    "model.",
+    "ipk.",
+    "ddqn.",
+    "mdsac.",
+)
 
 
 def as_started_from(config: Config, prior: Record | None) -> Config:
@@ -47,9 +68,37 @@ def build_loop(
 
     if team.size > 1:
         raise UsageError(f"Only DD-PPO trains in several processes; {config.learner} needs one.")
-    policy = agent.network
-    sac = SAC(agent.adapter.problem, policy, config.sac)
-    has_model = config.learner == "mbpo" or (config.learner == "ipk" and config.ipk.use_model)
-    unguided = MBPO(sac, config.model) if has_model else sac
-    learner = IPK(policy, unguided, config.ipk) if isinstance(policy, InformedPolicy) else unguided
-    return OffPolicyLoop(learner, agent.adapter, interaction, config.sac.updates_per_step)
+    updates = (
+        config.ddqn if isinstance(agent.network, ChoicePolicy) else config.sac
+    ).updates_per_step
+    return OffPolicyLoop(_learner(config, agent), agent.adapter, interaction, updates)
+
+
+def _learner(config: Config, agent: AdaptedAgent) -> OffPolicyLearner:
+    problem, policy = agent.adapter.problem, agent.network
+    learner: SAC | MBPO | DDQN
+    if isinstance(policy, TablePolicy):
+        return TabularQ(policy, config.ddqn)
+    if isinstance(policy, QPolicy):
+        learner = DDQN(problem, policy, config.ddqn)
+    elif config.learner == "mdsac":
+        learner = MDSAC(problem, cast(GaussianPolicy, policy), config.sac, config.mdsac)
+    else:
+        learner = SAC(problem, cast(GaussianPolicy, policy), config.sac)
+        if config.learner == "mbpo" or (config.learner == "ipk" and config.ipk.use_model):
+            learner = MBPO(learner, config.model)
+    is_guided = isinstance(policy, InformedPolicy | FusedQPolicy)
+    return IPK(cast(InformedPolicy, policy), learner, config.ipk) if is_guided else learner
+
+
+def take_over(loop: Loop, config: Config) -> int:
+    """Load the weights, optimiser and buffer of the run `start_from`. Returns its steps."""
+    folder = Path(str(config.start_from))
+    if not (saved := newest_checkpoint(folder)):
+        raise UsageError(f"{folder} is not a run with a checkpoint.")
+    before, now = (dict(flatten(values)) for values in (saved["agent"]["config"], as_plain(config)))
+    for name in now:
+        if name.startswith(TAKEN_OVER) and before[name] != now[name]:
+            raise UsageError(f"{folder} was trained with {name} {before[name]}, not {now[name]}.")
+    loop.load_state_dict(saved["loop"])
+    return saved["agent"]["steps"]

@@ -17,6 +17,7 @@ from habitat_ext.generate.sampling import SAME_FLOOR
 from habitat_ext.vector_env import PointNavVectorEnv
 from ipk.adapter import Adapter
 from ipk.agent import Agent, Array
+from ipk.errors import UsageError
 from ipk.interaction import Interaction
 from ipk.randomness import key_of
 from ipk_lab.config import Config
@@ -47,6 +48,8 @@ class PointNavDomain:
         return Navigator(self._config.task, design.navigator)
 
     def named_agent(self, name: str, env: Env) -> Agent:
+        if name == "mpc":
+            raise UsageError("PointNav has the agents rule and oracle, and no mpc.")
         if name == "oracle":
             return Oracle(cast(PointNavVectorEnv, env).navigation)
         return AvoidanceRule(self._config.task)

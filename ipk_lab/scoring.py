@@ -82,7 +82,7 @@ def _gaussians(agent: Agent, run: Interaction, row: int) -> list[Row]:
     vectors, _ = agent.adapter.perceive(
         seen, take(run.state, [row]), Streams(run.random.counters[[row]])
     )
-    opinions = agent.network.opinions(torch.as_tensor(vectors, device=agent.network.budget.device))
+    opinions = agent.network.opinions(torch.as_tensor(vectors, device=agent.network.device))
     return [
         {"action": name, "source": source, "mean": mean.item(), "std": variance.sqrt().item()}
         for source, gaussian in opinions.items()

@@ -21,7 +21,7 @@ from ipk_lab.agents import Record, find_agent, names_function, steps_behind, sto
 from ipk_lab.config import Config
 from ipk_lab.display import console, progress_bar
 from ipk_lab.domain import domain_of
-from ipk_lab.learners import as_started_from, build_loop
+from ipk_lab.learners import as_started_from, build_loop, take_over
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain
 from ipk_lab.processes import local_workers
@@ -121,12 +121,14 @@ class _Training:
         if saved:
             self._restore(saved)
         else:
+            self.inherited_steps = take_over(self.loop, config) if config.start_from else 0
             self.loop.start()
         if folder:
             folder.begin(config, saved)
 
     def _restore(self, saved: dict[str, Any]) -> None:
         self.loop.steps, self.seconds = saved["steps"], saved["seconds"]
+        self.inherited_steps = saved["agent"]["steps"] - saved["steps"]
         self.loop.load_state_dict(saved["loop"])
         if len(saved["ranks"]) == self.team.size and saved["ranks"][self.team.rank]:
             self.interaction.load_state_dict(saved["ranks"][self.team.rank])
@@ -172,6 +174,10 @@ class _Training:
                     return stopped_by
         return 0
 
+    @property
+    def _own_steps(self) -> int:
+        return self.inherited_steps + self.loop.steps
+
     def _next(self, period: int, others: Sequence[int] = ()) -> int:
         """The next multiple of `period`, one of `others`, or the last step, whichever is first."""
         steps = self.loop.steps
@@ -181,7 +187,7 @@ class _Training:
     def _log(self, metrics: Metrics, with_curve: bool, printed: bool) -> None:
         tally = self.interaction.tally
         metrics = (
-            {"total_steps": self.loop.steps + steps_behind(self.prior), "seconds": self.seconds}
+            {"total_steps": self._own_steps + steps_behind(self.prior), "seconds": self.seconds}
             | metrics
             | tally.report(self.team.gather(dict(tally.totals))[1:])
         )
@@ -223,7 +229,7 @@ class _Training:
             agent = {
                 "config": as_plain(self.config),
                 "weights": weights,
-                "steps": self.loop.steps,
+                "steps": self._own_steps,
                 "prior": storable(self.prior),
             }
             progress = {"steps": self.loop.steps, "seconds": self.seconds}

@@ -22,6 +22,7 @@ LABELS = {
     "eval/spl": "SPL",
     "eval/success": "success",
     "eval/return": "return",
+    "eval/collision": "share of episodes with a collision",
     "train/spl": "SPL while training",
     "train/success": "success while training",
     "train/return": "return while training",

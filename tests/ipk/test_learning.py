@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 
-from ipk.adapter import BoxAdapter
+from ipk.adapter import SpaceAdapter
 from ipk.dynamics import DynamicsModel, ModelConfig
 from ipk.guided import IPK, IPKConfig
 from ipk.interaction import Interaction
@@ -37,7 +37,7 @@ class Clock(gymnasium.Env):
 
 def run(steps, model=False, controller=None, **guidance):
     env = gymnasium.vector.SyncVectorEnv([Clock] * 2, autoreset_mode="SameStep")
-    adapter = BoxAdapter(Clock.observation_space, Clock.action_space)
+    adapter = SpaceAdapter(Clock.observation_space, Clock.action_space)
     policy = GaussianPolicy(adapter.problem, [32])
     if controller:
         adapter = WithPrior(
@@ -75,7 +75,7 @@ def test_ipk_starts_with_the_prior_and_then_corrects_it():
     action, sac, _ = run(1000, True, lambda seen: 0.0, budget_steps=100)
     assert abs(sac.buffer.everything().action[:200].mean()) < 0.1
     assert action == pytest.approx(0.5, abs=0.15)
-    assert sac.policy.trust < 0.25
+    assert sac.policy.prior.trust < 0.25
 
 
 @pytest.mark.parametrize(("combination", "untrained"), [("residual", -0.6), ("none", 0.0)])
@@ -85,12 +85,12 @@ def test_the_usual_alternatives_get_the_priors_data_and_learn_by_entropy(combina
     assert sac.buffer.everything().action.mean() == pytest.approx(-0.6, abs=0.1)
     action, sac, _ = run(1000, False, lambda seen: -0.6, combination=combination)
     assert action == pytest.approx(0.5, abs=0.15)
-    assert (sac.policy.trust, sac.policy.budget) == (1, 1)
+    assert (sac.policy.prior.trust, sac.policy.budget) == (1, 1)
 
 
 def test_a_reversed_prior_is_wrong_in_the_named_dimensions():
     space = gymnasium.spaces.Box(-1, 1, (2,))
-    prior = AgentPrior(ControllerAgent(lambda seen: seen, space), BoxAdapter(space, space))
+    prior = AgentPrior(ControllerAgent(lambda seen: seen, space), SpaceAdapter(space, space))
     mean, _, _ = Reversed(prior, [1], 2).suggest(np.float32([[0.5, 0.25]]), {}, None)
     assert mean.tolist() == [[0.5, -0.25]]
 

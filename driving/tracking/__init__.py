@@ -1,0 +1,1 @@
+"""Path tracking and collision avoidance for a differential-drive robot."""

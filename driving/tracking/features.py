@@ -1,0 +1,65 @@
+"""A learner's state in tracking."""
+
+import torch
+from torch import Tensor
+
+from driving.tracking.task import RADIUS, REFERENCE_SPEED, Obstacle, Robot
+from ipk.problem import Mirror
+
+CURVATURES_AT = [0, 2, 5]  # points of the preview
+LOOKAHEAD_SECONDS = 6.0
+_ROBOT_SIGNS = -1, -1, -1, -1, 1, -1, -1, *[-1] * len(CURVATURES_AT), -1
+_OBSTACLE_SIGNS = 1, 1, 1, -1, 1, -1, 1, -1, 1
+
+
+def closest_approach(
+    obstacles: Obstacle, our_speed: Tensor | float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """If all hold their courses: when each comes closest, and where it is then."""
+    closing_x, closing_y = obstacles.speed_x - our_speed, obstacles.speed_y
+    when = -(obstacles.x * closing_x + obstacles.y * closing_y) / (
+        closing_x**2 + closing_y**2 + 1e-3
+    )
+    when = when.clamp(0, LOOKAHEAD_SECONDS)
+    return when, obstacles.x + when * closing_x, obstacles.y + when * closing_y
+
+
+def features(seen: dict[str, Tensor]) -> Tensor:
+    """The errors come on two scales, since centimetres matter on the path and metres off it."""
+    robot, obstacles = Robot(*seen["robot"].split(1, 1)), Obstacle(*seen["obstacles"].unbind(2))
+    curvatures = seen["path"][:, CURVATURES_AT, 3].clamp(-1.5, 1.5)
+    parts = (
+        robot.offset,
+        (robot.offset / 0.08).tanh(),
+        robot.angle,
+        (robot.angle / 0.15).tanh(),
+        (robot.speed - REFERENCE_SPEED) / 0.2,
+        2 * robot.turn_rate,
+        (8 * (robot.turn_rate - robot.speed * curvatures[:, :1])).tanh(),
+        curvatures,
+        seen["path"][:, -1:, 1] / 2,
+    )
+    distance = (obstacles.x**2 + obstacles.y**2 + 1e-6).sqrt()
+    clearance = (distance - obstacles.radius - RADIUS).relu()
+    near = (-clearance / 1.2).exp() * obstacles.present
+    _, then_x, then_y = closest_approach(obstacles, REFERENCE_SPEED)
+    miss = (then_x**2 + then_y**2 + 1e-6).sqrt() - obstacles.radius - RADIUS
+    each = (
+        obstacles.present,
+        (-clearance / 0.25).exp(),
+        obstacles.x / distance,
+        obstacles.y / distance,
+        4 * obstacles.speed_x,
+        4 * obstacles.speed_y,
+        (-miss / 0.5).sigmoid(),
+        then_y.tanh(),
+        then_x.tanh(),
+    )
+    return torch.cat([*parts, *(2 * near * part for part in each)], 1)
+
+
+def mirror(obstacles: int) -> Mirror:
+    signs = torch.cat(
+        [torch.tensor(_ROBOT_SIGNS), torch.tensor(_OBSTACLE_SIGNS).repeat_interleave(obstacles)]
+    )
+    return Mirror(torch.arange(len(signs)), signs.float(), torch.tensor([1.0, -1.0]))

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 COMMANDS = {
     "train": "train a preset or a YAML file; the same command again resumes",
-    "eval": "score a run, a checkpoint, pretrained, rule or oracle",
+    "eval": "score a run, a checkpoint, pretrained, rule, mpc or oracle",
     "ablate": "run every arm and seed of a study, then its report",
     "report": "write a study's or a run's page, tables and figures",
     "scenes": "generate houses, or episodes for a scene of your own",

@@ -11,7 +11,7 @@ report:
     - [IPK, MBPO, DD-PPO trained on, DD-PPO, prior]
     - [IPK, MBPO, SAC, no fusion, residual, prior]
     - [IPK, MBPO, rule as prior, wrong prior]
-    - [every part, IPK, no second experience, no intrinsic reward, fixed trust]
+    - [every part, no second experience, no intrinsic reward, fixed trust]
 arms:
   DD-PPO:
     extends: pointnav/ddppo
@@ -40,7 +40,7 @@ arms:
   wrong prior: {extends: pointnav/ipk, prior: DD-PPO, ipk.reverse: [1]}
   SAC: {extends: pointnav/sac}
   # IPK above is this one without its model.
-  every part: {extends: pointnav/ipk_paper, prior: DD-PPO}
-  no second experience: {extends: pointnav/ipk_paper, prior: DD-PPO, ipk.second_experience: false}
-  no intrinsic reward: {extends: pointnav/ipk_paper, prior: DD-PPO, ipk.intrinsic_reward: 0}
-  fixed trust: {extends: pointnav/ipk_paper, prior: DD-PPO, ipk.trust: 1}
+  every part: &paper {extends: pointnav/ipk_paper, prior: DD-PPO, curve.count: 20}
+  no second experience: {<<: *paper, ipk.second_experience: false}
+  no intrinsic reward: {<<: *paper, ipk.intrinsic_reward: 0}
+  fixed trust: {<<: *paper, ipk.trust: 1}

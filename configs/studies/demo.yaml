@@ -4,6 +4,7 @@ training:
   steps: 50_000
   curve: {every: 12_500, count: 200, stop: rule}
 evaluation: {episodes: "houses:val", stop: rule, video: 2}
+report: {focus: IPK, baseline: prior, margin: 0.10}
 arms:
   prior:
     extends: pointnav/ddppo

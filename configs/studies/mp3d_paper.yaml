@@ -9,6 +9,7 @@ evaluation:
   episodes: data/datasets/pointnav/mp3d/v1/val/val.json.gz
   stop: rule
   video: 2
+report: {focus: IPK, baseline: DD-PPO}
 arms:
   DD-PPO:
     extends: pointnav/mp3d_ddppo

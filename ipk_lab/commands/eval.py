@@ -7,7 +7,8 @@ from ipk_lab.display import console, score_table, with_interval
 
 USAGE = """ipk eval AGENT --out DIR [--OPTION VALUE ...]
 
-AGENT is a run folder, a checkpoint, FILE.pth, pretrained, rule, oracle, or FILE.py:FUNCTION"""
+AGENT is a run folder, a checkpoint, FILE.pth, pretrained, half_trained, rule, mpc, oracle,
+or FILE.py:FUNCTION"""
 
 
 def run(arguments: list[str]) -> None:

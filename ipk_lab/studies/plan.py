@@ -1,7 +1,7 @@
 """Read a study's YAML file into jobs, one for each arm and seed."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,11 +79,12 @@ def _jobs_of(
     overrides: Overrides,
     earlier: dict[str, list[Job]],
 ) -> list[Job]:
-    settings = dict(settings)
+    settings = dict(flatten(settings))
     seeds = _seeds(settings.pop("seeds", None) or overrides.seeds or study.get("seeds", [0]))
-    evaluation = _section(study, "evaluation") | _section(settings, "evaluation")
+    own = [name for name in settings if name.startswith("evaluation.")]
+    evaluation = _section(study, "evaluation")
+    evaluation |= {name.removeprefix("evaluation."): settings.pop(name) for name in own}
     evaluation |= _as_given(EvalConfig, evaluation, overrides.flags.get("evaluation", []))
-    settings.pop("evaluation", None)
     agent = settings.pop("agent", None)
     if bool(agent) == bool(settings):
         raise UsageError("It needs either `agent`, to evaluate one, or `extends`, to train one.")
@@ -91,7 +92,7 @@ def _jobs_of(
     values: dict[str, Any] = {}
     flags = overrides.flags.get("training", [])
     if settings:
-        values = with_base(_section(study, "training") | dict(flatten(settings)), path)
+        values = with_base(_section(study, "training") | settings, path)
         values |= _as_given(Config, values, flags)
     if "seed" in values:
         raise UsageError("A study sets each run's seed: give `seeds`.")
@@ -99,12 +100,11 @@ def _jobs_of(
     for name in source, evaluation.get("prior"):
         refuse_stored_code(name, [*flags, *overrides.flags.get("evaluation", [])])
 
-    jobs = []
+    jobs, shared = [], parse(Config, values) if settings else None
     for index, seed in enumerate(seeds):
         folder = out / arm / f"seed_{seed}"
         needs = earlier[source][index % len(earlier[source])] if source in earlier else None
-        prior = {"prior": needs.agent} if needs else {}
-        config = parse(Config, values | prior | {"seed": seed}) if settings else None
+        config = shared and replace(shared, seed=seed, prior=needs.agent if needs else shared.prior)
         evaluated = str(folder) if config else needs.agent if needs else source
         jobs.append(Job(arm, seed, folder, config, evaluated, {"seed": seed} | evaluation, needs))
     return jobs

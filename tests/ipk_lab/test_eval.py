@@ -57,7 +57,7 @@ def test_a_video_changes_no_result(ipk):
     for videos in 0, 1:
         ipk(f"eval pretrained {HOUSES} --count 3 --video {videos} --out {videos}")
     assert rows("0") == rows("1")
-    (video,) = Path("1/videos").iterdir()
+    (video,) = Path("1/videos").glob("*.mp4")
     assert imageio_ffmpeg.count_frames_and_secs(str(video))[0] == int(rows("1")[0]["steps"]) + 10
 
 

@@ -77,6 +77,18 @@ def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):
     assert "Its prior has trained on" in ipk("ablate study.yaml --seeds 0 --out <b>", fails=True)
 
 
+def test_the_papers_study_runs_to_its_report_when_shortened(ipk):
+    training = "steps 32,episodes houses:train:2,task.resolution 64,task.max-steps 8"
+    training += (
+        ",curve.episodes houses:val:1,curve.count 1,ppo.rollout-steps 8,sac.initial-steps 16"
+    )
+    flags = [f"--training.{flag}" for flag in training.split(",")]
+    flags += ["--evaluation.episodes houses:val:1", "--evaluation.count 2", "--evaluation.video 0"]
+    ipk(f"ablate mp3d_paper --seeds 0 --out paper {' '.join(flags)}")
+    learning = csv.DictReader(Path("paper/learning.csv").read_text().splitlines())
+    assert [row["arm"] for row in learning if row["final_return"]] == ["DD-PPO", "MBPO", "IPK"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

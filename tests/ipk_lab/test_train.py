@@ -119,7 +119,7 @@ def test_yaml_as_people_type_it(tmp_path):
         ("pointnav/dppo", "Did you mean pointnav/ddppo?"),
         ("pointnav/ddppo --resolution 8", "Did you mean task.resolution?"),
         ("pointnav/ddppo --steps many", "steps"),
-        ("pointnav/ddppo --steps 0", "steps must be positive"),
+        ("pointnav/ddppo --steps -1", "cannot be negative"),
         ("pointnav/ipk --prior oracle", "cannot be a prior"),
         ("pointnav/sac --prior rule", "takes no prior"),
         ("gym/sac --env CartPole-v1", "continuous actions"),

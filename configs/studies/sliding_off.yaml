@@ -7,4 +7,5 @@ arms:
   with sliding: {agent: pretrained, seeds: [20], evaluation: {task.sliding: true}}
   prior: {agent: pretrained, seeds: [20]}
   IPK: {extends: pointnav/ipk, prior: pretrained}
-  DD-PPO trained on: {extends: pointnav/ddppo_finetune, prior: pretrained, ppo.decay_steps: 130_000}
+  DD-PPO trained on: &on {extends: pointnav/ddppo_finetune, prior: pretrained, ppo.decay_steps: 130_000}
+  DD-PPO trained on gently: {<<: *on, ppo.learning_rate: 4.0e-4}

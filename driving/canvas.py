@@ -47,8 +47,9 @@ class Canvas:
         points = self._pixels(corners @ np.array([(cos, sin), (-sin, cos)]) + centre)
         cv2.fillConvexPoly(self.image, points, colour, cv2.LINE_AA, _SUBPIXEL_BITS)
 
-    def captioned(self, text: str) -> Array:
-        cv2.putText(
-            self.image, text, (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.5, OTHERS, 1, cv2.LINE_AA
-        )
+    def captioned(self, text: str, colour: Colour = OTHERS, line: int = 0) -> Array:
+        font, place = (cv2.FONT_HERSHEY_SIMPLEX, 0.5), (8, 20 + 22 * line)
+        (width, _), _ = cv2.getTextSize(text, *font, 1)
+        self.image[place[1] - 16 : place[1] + 6, : width + 16] = GROUND
+        cv2.putText(self.image, text, place, *font, colour, 1, cv2.LINE_AA)
         return self.image

@@ -81,6 +81,8 @@ class SpaceAdapter:
             )
         self.centre, self.reach = (high + low) / 2, (high - low) / 2
         size = features(as_tensors(create_empty_array(observation_space))).shape[1]
+        if features is flattened and len(observation_space.shape or ()) == 2:
+            hints["table"] = observation_space.shape
         self.problem = Problem(size, math.prod(self._shape), choices=choices, **hints)
 
     def initial_state(self, count: int) -> State:
@@ -94,10 +96,13 @@ class SpaceAdapter:
     def actuate(
         self, action: Array, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        scaled = self.centre + self.reach * action.reshape(-1, *self._shape)
-        return (scaled if self.problem.choices is None else scaled.round()).astype(
-            self._dtype
-        ), state
+        return self.scaled(torch.as_tensor(action)).numpy().astype(self._dtype), state
+
+    def scaled(self, action: Tensor) -> Tensor:
+        """In the task's units."""
+        centre, reach = (torch.tensor(part).to(action) for part in (self.centre, self.reach))
+        scaled = centre + reach * action.reshape(-1, *self._shape)
+        return scaled if self.problem.choices is None else scaled.round().long()
 
     def normalise(self, env_action: Array) -> Array:
         offset = np.reshape(env_action, (-1, *self._shape)) - self.centre

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from ipk.agent import Metrics
-from ipk.errors import require_fraction, require_positive
+from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.fusion import categorical_fuse, categorical_kl, read_at
-from ipk.networks import Ensemble
+from ipk.networks import Ensemble, RowPooling
 from ipk.policies import Policy, PriorBelief, before_tanh
 from ipk.problem import Problem
 from ipk.replay import ReplayBuffer, Transitions
@@ -28,12 +28,16 @@ class DDQNConfig:
 
     Args:
         hidden: The network's hidden layers.
+        pool_rows: For an observation with a row for the agent and then one for each thing that it
+            sees: whether one network reads each row, and the results are pooled.
+        lookahead: The most steps of real rewards in a target.
         double: Whether the online network chooses the action that the target network values.
         prioritised: Whether transitions are drawn by their last error, with importance weights.
         priority_exponent: 0 draws uniformly, and 1 in proportion to the error.
         weight_exponent: 1 undoes the bias of that draw in full.
         gamma: The discount.
         learning_rate: Adam's.
+        weight_decay: Decoupled from the gradient.
         batch_size: Transitions in an update.
         updates_per_step: Updates for each transition.
         copy_every: Updates between copies to the target network.
@@ -44,12 +48,15 @@ class DDQNConfig:
     """
 
     hidden: tuple[int, ...] = (128, 128)
+    pool_rows: bool = False
+    lookahead: int = 1
     double: bool = True
     prioritised: bool = True
     priority_exponent: float = 0.6
     weight_exponent: float = 0.6
     gamma: float = 0.99
     learning_rate: float = 1e-3
+    weight_decay: float = 0.0
     batch_size: int = 128
     updates_per_step: float = 1.0
     copy_every: int = 100
@@ -61,6 +68,8 @@ class DDQNConfig:
     def __post_init__(self) -> None:
         require_positive(self, "hidden", "learning_rate", "batch_size", "updates_per_step")
         require_positive(self, "copy_every", "initial_steps", "exploration_steps", "buffer_size")
+        require_positive(self, "lookahead")
+        require_fraction(self, "weight_decay")
         require_fraction(self, "priority_exponent", "weight_exponent", "gamma", "epsilon")
 
     def epsilon_at(self, steps: int) -> float:
@@ -96,10 +105,16 @@ class ChoicePolicy(Policy):
 
 
 class QPolicy(ChoicePolicy):
-    def __init__(self, problem: Problem, hidden: Sequence[int]) -> None:
+    def __init__(self, problem: Problem, config: DDQNConfig) -> None:
         super().__init__(problem)
-        sizes = [problem.state_size, *hidden, len(self.choices)]
-        self.network = Ensemble(1, sizes, layer_norm=True)
+        sizes = [problem.state_size, *config.hidden, len(self.choices)]
+        self.network: Ensemble | RowPooling
+        if not config.pool_rows:
+            self.network = Ensemble(1, sizes, layer_norm=True)
+        elif problem.table and problem.table[0] > 1:
+            self.network = RowPooling(problem.table, sizes)
+        else:
+            raise UsageError("ddqn.pool_rows needs an observation with several rows.")
 
     def forward(self, state: Tensor) -> Tensor:
         return self.network(state)[0]
@@ -110,8 +125,8 @@ class FusedQPolicy(QPolicy):
 
     log_temperature: Tensor
 
-    def __init__(self, problem: Problem, hidden: Sequence[int], floor: float) -> None:
-        super().__init__(problem, hidden)
+    def __init__(self, problem: Problem, config: DDQNConfig, floor: float) -> None:
+        super().__init__(problem, config)
         self.prior = PriorBelief(problem.action_size, floor)
         self.register_buffer("log_temperature", torch.tensor(0.0))
 
@@ -138,7 +153,7 @@ class FusedQPolicy(QPolicy):
 
 
 def double_q_target(
-    reward: Tensor, terminated: Tensor, chooser: Tensor, valuer: Tensor, gamma: float
+    reward: Tensor, terminated: Tensor, chooser: Tensor, valuer: Tensor, gamma: Tensor | float
 ) -> Tensor:
     """One network's favourite next action, at the other's value."""
     best = valuer.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
@@ -153,7 +168,7 @@ class DDQN:
         self.buffer = ReplayBuffer(*sizes, policy.device, exponent)
         self.potential: Callable[[Tensor], Tensor] | None = None
         self.target = copy.deepcopy(policy.network).requires_grad_(False)
-        self.optimiser = torch.optim.Adam(policy.parameters(), config.learning_rate, fused=True)
+        self.optimiser = torch.optim.AdamW(policy.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True)
         self.updates = 0
 
     @property
@@ -170,10 +185,10 @@ class DDQN:
     def update(self) -> dict[str, Tensor]:
         config, policy = self.config, self.policy
         places, weights = self.buffer.draw(config.batch_size, config.weight_exponent)
-        batch = self.buffer.at(places)
+        batch, discount = self.buffer.stretches(places, config.lookahead, config.gamma)
         values = policy(batch.state)
         taken = values.gather(1, policy.index_of(batch.action)[:, None])[:, 0]
-        errors = taken - self._target(batch)
+        errors = taken - self._target(batch, discount)
         # Squared, since a Huber loss would learn a rare collision's median and not its mean.
         loss = (weights * errors**2).mean()
         self.optimiser.zero_grad()
@@ -190,14 +205,14 @@ class DDQN:
         return report
 
     @torch.no_grad()
-    def _target(self, batch: Transitions) -> Tensor:
-        later, gamma = batch.next_state, self.config.gamma
+    def _target(self, batch: Transitions, discount: Tensor | float) -> Tensor:
+        later = batch.next_state
         values = self.target(later)[0]
         chooser = self.policy.preferences(
             later, self.policy(later) if self.config.double else values
         )
-        reward = shaped_reward(batch, self.potential, gamma)
-        return double_q_target(reward, batch.terminated, chooser, values, gamma)
+        reward = shaped_reward(batch, self.potential, discount)
+        return double_q_target(reward, batch.terminated, chooser, values, discount)
 
     def _parts(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("policy", "target", "optimiser", "buffer")}

@@ -4,6 +4,7 @@ The return is N(Q, sigma^2), learnt as in DSAC-T (Duan et al., 2023). A style is
 the conservative driver makes the best of a bad outcome, and the aggressive one of a good one.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,22 +31,24 @@ class MDSACConfig:
     """What M-DSAC adds to SAC.
 
     Args:
-        sigmas: How far from the mean return the extreme styles aim; 0 gives single-style DSAC.
+        sigmas: How far above the mean return the conservative and the aggressive style aim, in
+            standard deviations. 0 0 gives single-style DSAC.
         clip: Sampled targets lie within so many running sigmas. A low one hides rare collisions.
     """
 
-    sigmas: float = 2.5
+    sigmas: tuple[float, float] = (-2.5, 2.5)
     clip: float = 3.0
 
     def __post_init__(self) -> None:
         require_positive(self, "clip")
-        if not self.sigmas >= 0:
-            raise UsageError("The setting sigmas cannot be negative.")
+        if not -math.inf < self.sigmas[0] <= self.sigmas[1] < math.inf:
+            raise UsageError("The first of sigmas, the conservative one, cannot exceed the second.")
 
 
-def styled_value(mean: Tensor, std: Tensor, style: Tensor, sigmas: float) -> Tensor:
+def styled_value(mean: Tensor, std: Tensor, style: Tensor, sigmas: tuple[float, float]) -> Tensor:
     """`style` runs from -1, conservative, to 1, aggressive."""
-    return mean + sigmas * style * std
+    conservative, aggressive = sigmas
+    return mean + (conservative + (aggressive - conservative) * (style + 1) / 2) * std
 
 
 def distribution_loss(
@@ -66,7 +69,7 @@ class WithStyle:
     """An adapter whose vectors end in the style that is asked for."""
 
     def __init__(self, adapter: Adapter, style: float) -> None:
-        self._adapter, self._style, inner = adapter, style / MOST_STYLE, adapter.problem
+        self.inner, self._style, inner = adapter, style / MOST_STYLE, adapter.problem
         self.actuate, self.normalise = adapter.actuate, adapter.normalise
         self.problem = replace(
             inner,
@@ -77,12 +80,12 @@ class WithStyle:
         )
 
     def initial_state(self, count: int) -> State:
-        return self._adapter.initial_state(count)
+        return self.inner.initial_state(count)
 
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        vectors, state = self._adapter.perceive(observation, state, random)
+        vectors, state = self.inner.perceive(observation, state, random)
         return np.pad(vectors, ((0, 0), (0, 1)), constant_values=self._style), state
 
 
@@ -134,7 +137,8 @@ class MDSAC(SAC):
         return expected, sampled
 
     def _draw_styles(self, count: int) -> Tensor:
-        return (2 * torch.rand(count, device=self.device) - 1) * bool(self.own.sigmas)
+        conservative, aggressive = self.own.sigmas
+        return (2 * torch.rand(count, device=self.device) - 1) * (conservative < aggressive)
 
     def _styled(self, state: Tensor, style: Tensor | float) -> Tensor:
         state = state.clone()

@@ -1,4 +1,4 @@
-"""Several multilayer perceptrons that run as one batched product."""
+"""Multilayer perceptrons: several as one batched product, and one that pools a table's rows."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -32,7 +32,8 @@ class Ensemble(nn.Module):
         for index, (weight, bias) in enumerate(self.layers):
             if index:
                 if self.layer_norm:
-                    values = functional.layer_norm(values, values.shape[-1:])
+                    ones = values.new_ones(values.shape[-1])  # torch is twice as slow without
+                    values = functional.layer_norm(values, ones.shape, ones, 0 * ones)
                 values = self.activation(values)
             values = (
                 torch.baddbmm(bias, values, weight)
@@ -40,3 +41,25 @@ class Ensemble(nn.Module):
                 else torch.baddbmm(bias[members], values, weight[members])
             )
         return values
+
+
+class RowPooling(nn.Module):
+    """For states that start with a table: a row for the agent, then one for each thing it sees.
+
+    One network reads each thing beside the agent, so what is learnt in one row holds in all.
+    """
+
+    def __init__(self, table: tuple[int, int], sizes: Sequence[int]) -> None:
+        super().__init__()
+        self._table, (inputs, width, *later) = table, sizes
+        rows, columns = table
+        self.each = Ensemble(1, [2 * columns, width, width], layer_norm=True)
+        self.head = Ensemble(1, [width + inputs - (rows - 1) * columns, width, *later], True)
+
+    def forward(self, state: Tensor) -> Tensor:
+        rows, columns = self._table
+        own, others = state[:, :columns], state[:, columns : rows * columns].unflatten(1, (-1, columns))
+        pairs = torch.cat([others, own[:, None].expand_as(others)], 2)
+        read = self.each(pairs.flatten(0, 1))[0].unflatten(0, (-1, rows - 1)).relu()
+        pooled = (read * (others != 0).any(2, keepdim=True)).amax(1)  # a row of zeros is empty
+        return self.head(torch.cat([pooled, own, state[:, rows * columns :]], 1))

@@ -56,15 +56,15 @@ class AgentPrior:
     """Any agent as a prior. It claims no spread; the fitted error and the floor give it one."""
 
     def __init__(self, agent: Agent, adapter: Adapter) -> None:
-        self._agent, self._adapter = agent, adapter
+        self.agent, self._adapter = agent, adapter
 
     def initial_state(self, count: int) -> State:
-        return self._agent.initial_state(count)
+        return self.agent.initial_state(count)
 
     def suggest(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, Array, State]:
-        action, state = self._agent.act(observation, state, random)
+        action, state = self.agent.act(observation, state, random)
         mean = self._adapter.normalise(action)
         return mean, np.zeros_like(mean), state
 
@@ -75,16 +75,16 @@ class Reversed:
     def __init__(self, prior: Prior, dimensions: Sequence[int], action_size: int) -> None:
         if not set(dimensions) <= set(range(action_size)):
             raise UsageError(f"ipk.reverse takes action dimensions from 0 to {action_size - 1}.")
-        self._prior, self._signs = prior, 1 - 2 * np.isin(range(action_size), dimensions)
+        self.inner, self.signs = prior, 1 - 2 * np.isin(range(action_size), dimensions)
 
     def initial_state(self, count: int) -> State:
-        return self._prior.initial_state(count)
+        return self.inner.initial_state(count)
 
     def suggest(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, Array, State]:
-        mean, std, state = self._prior.suggest(observation, state, random)
-        return mean * self._signs, std, state
+        mean, std, state = self.inner.suggest(observation, state, random)
+        return mean * self.signs, std, state
 
 
 class WithPrior:
@@ -94,7 +94,7 @@ class WithPrior:
     """
 
     def __init__(self, adapter: Adapter, prior: Prior) -> None:
-        self._adapter, self._prior = adapter, prior
+        self.inner, self.prior = adapter, prior
         self._own_entries = list(adapter.initial_state(1))
         inner = adapter.problem
         size, mirror = inner.state_size + 2 * inner.action_size, inner.mirror
@@ -103,13 +103,13 @@ class WithPrior:
         self.problem = replace(inner, state_size=size, mirror=mirror)
 
     def initial_state(self, count: int) -> State:
-        return self._prior.initial_state(count) | self._adapter.initial_state(count)
+        return self.prior.initial_state(count) | self.inner.initial_state(count)
 
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        vectors, ours = self._adapter.perceive(observation, state, random)
-        mean, std, theirs = self._prior.suggest(observation, state, random)
+        vectors, ours = self.inner.perceive(observation, state, random)
+        mean, std, theirs = self.prior.suggest(observation, state, random)
         # A prior may keep entries of the same names; what was really seen and done is ours.
         state = theirs | {name: ours[name] for name in self._own_entries}
         return np.concatenate([vectors, mean, std], 1, dtype=np.float32), state
@@ -117,7 +117,7 @@ class WithPrior:
     def actuate(
         self, action: Array, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        return self._adapter.actuate(action, observation, state, random)
+        return self.inner.actuate(action, observation, state, random)
 
     def normalise(self, env_action: Array) -> Array:
-        return self._adapter.normalise(env_action)
+        return self.inner.normalise(env_action)

@@ -58,6 +58,7 @@ class Problem:
         potential: How promising each state is, for the intrinsic reward.
         choices: The only actions that a discrete task has, as rows.
         bins: For a table of values: some entries of the state, and the edges that divide them.
+        table: The rows and columns of the observation that starts the state, if it has two axes.
         style_column: The entry of the state that holds M-DSAC's style.
     """
 
@@ -71,6 +72,7 @@ class Problem:
     action_names: tuple[str, ...] = ()
     choices: Tensor | None = None
     bins: dict[int, tuple[float, ...]] | None = None
+    table: tuple[int, int] | None = None
     style_column: int | None = None
 
     @property

@@ -33,13 +33,19 @@ class Priorities:
 
     def set(self, places: Tensor, values: Tensor) -> None:
         self.values[places] = values
-        blocks = (places // self._width).unique()
+        blocks = places // self._width
         self._sums[blocks] = self.blocks[blocks].sum(1)
 
     def draw(self, count: int) -> Tensor:
-        blocks = torch.multinomial(self._sums, count, replacement=True)
-        within = torch.multinomial(self.blocks[blocks], 1, replacement=True)[:, 0]
-        return blocks * self._width + within
+        blocks = _draw(self._sums[None], count)[0]
+        return blocks * self._width + _draw(self.blocks[blocks], 1)[:, 0]
+
+
+def _draw(weights: Tensor, count: int) -> Tensor:
+    """From each row. For one draw, torch.multinomial would make a random number for each weight."""
+    totals = weights.cumsum(1)
+    shares = 1 - torch.rand(len(weights), count, device=weights.device)
+    return torch.searchsorted(totals, shares * totals[:, -1:])
 
 
 def importance_weights(priorities: Tensor, exponent: float) -> Tensor:
@@ -64,6 +70,7 @@ class ReplayBuffer:
         self._priorities = Priorities(capacity, device) if priority_exponent else None
         self._highest = torch.ones((), device=device)  # new rows get it, so that each is seen
         self.added = 0
+        self._stride = 1  # from a row to its environment's next
 
     def __len__(self) -> int:
         return min(self.added, len(self._rows))
@@ -76,6 +83,7 @@ class ReplayBuffer:
         if self._priorities:
             self._priorities.set(places, self._highest)
         self.added += len(rows)
+        self._stride = len(rows)
 
     def sample(self, count: int) -> Transitions:
         """Uniformly."""
@@ -96,6 +104,28 @@ class ReplayBuffer:
 
     def at(self, places: Tensor) -> Transitions:
         return self._columns(self._rows.index_select(0, places))
+
+    def stretches(self, places: Tensor, steps: int, gamma: float) -> tuple[Transitions, Tensor | float]:
+        """Up to so many steps from each place as one transition, and the discount over it.
+
+        A stretch ends with its episode: there, the next row does not start where the last one led.
+        """
+        batch = self.at(places)
+        if steps == 1:
+            return batch, gamma
+        discount, goes_on = torch.full_like(batch.reward, gamma), batch.terminated == 0
+        newer_rows = (self.added - 1 - places) % len(self._rows)
+        for ahead in range(self._stride, steps * self._stride, self._stride):
+            step = self.at((places + ahead) % len(self))
+            goes_on &= (ahead <= newer_rows) & (step.state == batch.next_state).all(1)
+            batch = batch._replace(
+                reward=batch.reward + goes_on * discount * step.reward,
+                next_state=step.next_state.where(goes_on[:, None], batch.next_state),
+                terminated=step.terminated.where(goes_on, batch.terminated),
+            )
+            discount = (gamma * discount).where(goes_on, discount)
+            goes_on &= batch.terminated == 0
+        return batch, discount
 
     def everything(self) -> Transitions:
         return self._columns(self._rows[: len(self)])

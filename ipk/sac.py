@@ -81,13 +81,13 @@ def soft_target(
     return reward + gamma * (1 - terminated) * (next_value - next_cost)
 
 
-def shaping(potential: Tensor, next_potential: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+def shaping(potential: Tensor, next_potential: Tensor, terminated: Tensor, gamma: Tensor | float) -> Tensor:
     """A reward that leaves the best policy as it is (Ng et al., 1999)."""
     return gamma * (1 - terminated) * next_potential - potential
 
 
 def shaped_reward(
-    batch: Transitions, potential: Callable[[Tensor], Tensor] | None, gamma: float
+    batch: Transitions, potential: Callable[[Tensor], Tensor] | None, gamma: Tensor | float
 ) -> Tensor:
     if not potential:
         return batch.reward

@@ -41,6 +41,7 @@ _OFF_POLICY_DESIGN = (
     "navigator.",
     "sac.hidden",
     "ddqn.hidden",
+    "ddqn.pool_rows",
     "ipk.floor",
     "ipk.combination",
     "ipk.reverse",
@@ -166,16 +167,17 @@ def _policy(design: Config, problem: Problem, has_prior: bool) -> Policy:
         raise UsageError(f"{design.learner} needs a gymnasium or driving task with {kind} actions.")
     if design.learner == "tabular":
         return TablePolicy(problem)
-    hidden = design.ddqn.hidden if chooses else design.sac.hidden
-    if not has_prior:
-        return (QPolicy if chooses else GaussianPolicy)(problem, hidden)
-    fused = FusedQPolicy if chooses else COMBINATIONS[design.ipk.combination]
-    return fused(problem, hidden, design.ipk.floor)
+    floor, hidden = design.ipk.floor, design.sac.hidden
+    if chooses:
+        return FusedQPolicy(problem, design.ddqn, floor) if has_prior else QPolicy(problem, design.ddqn)
+    if has_prior:
+        return COMBINATIONS[design.ipk.combination](problem, hidden, floor)
+    return GaussianPolicy(problem, hidden)
 
 
 def has_styles(record: Record) -> bool:
     config = record.get("config", {})
-    return config.get("learner") == "mdsac" and config["mdsac"]["sigmas"] > 0
+    return config.get("learner") == "mdsac" and len(set(config["mdsac"]["sigmas"])) > 1
 
 
 def _load_weights(network: nn.Module, record: Record) -> None:

@@ -19,12 +19,13 @@ from ipk_lab.agents import (
     stopping,
     stored_config,
 )
-from ipk_lab.config import POINTNAV, WORLD, Config, EvalConfig
+from ipk_lab.config import POINTNAV, TRACKING, WORLD, Config, EvalConfig
 from ipk_lab.display import progress_bar
 from ipk_lab.domain import Row, domain_of
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain, flatten, parse
 from ipk_lab.scoring import play, summarise, write_results
+from ipk_lab.styles import STYLES_FILE, draw_styles
 
 UNTRAINED_RESOLUTION = 64
 
@@ -68,10 +69,18 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
         for earlier in out.glob("videos/*.mp4") if (out / "summary.json").exists() else ():
             for suffix in ".mp4", ".png", ".csv":  # of the evaluation that this one replaces
                 earlier.with_suffix(suffix).unlink(missing_ok=True)
+        (out / STYLES_FILE).unlink(missing_ok=True)
         with progress_bar("evaluating", len(trials.seeds)) as show:
             rows = play(
                 agent, domain, env, trials, settings.video, out / "videos", lambda: show(advance=1)
             )
+    if settings.video and settings.env == TRACKING and has_styles(record):
+        draw_styles(
+            domain,
+            trials.seeds[0],
+            lambda style, env: build_agent(record, replace(config, style=style), env, device),
+            out,
+        )
     summary = summarise(domain, trials, rows) | {
         "agent": record["name"],
         "prior": (record.get("prior") or {}).get("name"),

@@ -61,7 +61,7 @@ class LeftTurnDomain(_DrivingDomain):
         "forced_braking",
         "violations",
     )
-    headline = scores
+    headline = (*scores, "return")
 
     def __init__(self, config: Config) -> None:
         super().__init__(config, config.left_turn)
@@ -80,7 +80,8 @@ class LeftTurnDomain(_DrivingDomain):
             raise UsageError("The left turn has the agents rule and mpc, and no oracle.")
         controllers = self._config.controllers
         rule = controllers.gap_rule if name == "rule" else controllers.turn_mpc
-        return RuleAgent(rule, self.adapter(env, self._config))
+        adapter = self.adapter(env, self._config)
+        return RuleAgent(lambda seen: self._task.at_most(rule(seen)), adapter)
 
     def snapshot(self, interaction: Interaction, row: int) -> Any:
         """The map, and the drive's moments, which go on growing."""
@@ -106,7 +107,7 @@ class TrackingDomain(_DrivingDomain):
         "time",
         "roughness",
     )
-    headline = scores
+    headline = (*scores, "return")
 
     def __init__(self, config: Config) -> None:
         super().__init__(config, config.tracking)

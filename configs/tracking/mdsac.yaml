@@ -1,9 +1,14 @@
-# M-DSAC with faster targets, and no clip that would hide collisions from the styles.
+# M-DSAC with the best settings found. docs/driving.md gives the reasons.
 extends: tracking/mdsac_paper
 steps: 400_000
+num_envs: 64
 sac:
-  gamma: 0.98
+  gamma: 0.97
+  twins: mean
+  actor_learning_rate: 1.0e-3
+  target_entropy: -1.5
   tau: 0.01
   start_temperature: 0.02
 mdsac:
+  sigmas: [-3, 0]
   clip: 30

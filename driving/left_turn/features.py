@@ -3,11 +3,25 @@
 import torch
 from torch import Tensor
 
-from driving.left_turn.task import MOST_BRAKING
-from driving.left_turn.timing import our_times, spare_seconds, their_times, unpack
+from driving.left_turn.task import (
+    DECISION_SECONDS,
+    LEVELS,
+    MOST_BRAKING,
+    Conflict,
+    Ego,
+    acceleration_of,
+)
+from driving.left_turn.timing import (
+    our_times,
+    spare_seconds,
+    their_times,
+    time_to_cover,
+    unpack,
+)
 
 DELAYS = torch.tensor([0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0])[:, None, None]
-CARS = 3  # described one by one, soonest first
+SPEED_CHANGES = (DECISION_SECONDS * acceleration_of(torch.linspace(-1, 1, LEVELS)))[:, None, None]
+CARS = 2  # described one by one, soonest first
 # For a table: the place, the speed, whether we can still stop, and the spare time now and in 1 s.
 BINS = {
     0: (-0.3, 0.0, 0.1, 0.3, 0.6, 1.2),
@@ -24,12 +38,14 @@ def features(seen: dict[str, Tensor]) -> Tensor:
     spare = spare_seconds((enter + DELAYS, leave + DELAYS), theirs)  # if we went that much later
     room_to_stop = ego.to_hold - ego.speed**2 / (2 * MOST_BRAKING)
     near_leader = (-ego.leader_gap.relu() / 8).exp()
+    joins = ego.to_done - cars.we_leave < 2  # we end in its lane, and do not just cross it
     each = (
         cars.present,
         (spare[0] / 2).tanh(),
         ((theirs[0] - leave) / 3).tanh(),
         (-theirs[1] / 3).exp(),
         cars.we_enter.clamp(-10, 40) / 15,
+        joins,
         cars.speed / 10,
     )
     parts = (
@@ -37,6 +53,7 @@ def features(seen: dict[str, Tensor]) -> Tensor:
         ego.speed / 6,
         (room_to_stop / 3).tanh(),
         (spare.amin(2).T / 2).tanh(),
+        *_ways_out(ego, cars, theirs, joins),
         (ego.to_hold / 2).tanh(),
         (ego.to_line / 5).tanh(),
         ego.to_done / 30,
@@ -44,6 +61,25 @@ def features(seen: dict[str, Tensor]) -> Tensor:
         ego.heading,
         near_leader,
         near_leader * ego.leader_speed / 6,
-        *((part * cars.present)[:, :CARS] for part in each),
+        (torch.stack(each, 2) * cars.present[..., None])[:, :CARS].flatten(1),
     )
     return torch.cat(parts, 1)
+
+
+def _ways_out(ego: Ego, cars: Conflict, theirs: tuple[Tensor, Tensor], joins: Tensor) -> list[Tensor]:
+    """After each of the five accelerations: how it would be to stop then, or to go."""
+    speed = (ego.speed + SPEED_CHANGES).relu().minimum(ego.speed.maximum(ego.turn_speed))
+    driven = DECISION_SECONDS * (ego.speed + 3 * speed) / 4  # SUMO moves by each tick's new speed
+    metres = torch.stack([cars.we_enter - driven, cars.we_leave - driven])
+    enter, leave = time_to_cover(metres, speed, ego.turn_speed) + DECISION_SECONDS * (metres > 0)
+    is_ahead = cars.present * (theirs[1] > enter)  # it has yet to pass when we get there
+    before_zone = metres[0] - speed**2 / (2 * MOST_BRAKING) + 100 * (1 - cars.present)
+    behind_us = (cars.it_enters - cars.speed * enter).clamp(min=1)
+    braking = is_ahead * cars.speed**2 / (2 * behind_us)  # to stop short of us
+    outlooks = (
+        before_zone.amin(2) / 2,
+        spare_seconds((enter, leave), theirs).amin(2),
+        (braking * joins).amax(2) / 3,
+        braking.amax(2) / 6,
+    )
+    return [outlook.T.tanh() for outlook in outlooks]

@@ -19,8 +19,8 @@ LEVELS = 5  # of the discrete action, from full braking to full acceleration
 PAST_EXIT = 5.0  # metres at which a turn is complete
 SENSOR_RANGE, MOST_CONFLICTS = 90.0, 8
 
-COMPLETION_REWARD, COLLISION_PENALTY, VIOLATION_PENALTY = 1.0, 4.0, 0.5
-PENALTY_A_SECOND, PENALTY_A_FORCED_MPS, PENALTY_A_JERK = 0.03, 0.03, 0.002
+COMPLETION_REWARD, COLLISION_PENALTY, VIOLATION_PENALTY = 1.0, 5.0, 1.0
+PENALTY_A_SECOND, PENALTY_A_FORCED_MPS, PENALTY_A_JERK = 0.03, 0.1, 0.002
 
 
 class Ego(NamedTuple):
@@ -99,6 +99,11 @@ class LeftTurnTask:
         if self.actions == "continuous" and len(values) == 1 and np.isfinite(values[0]):
             return min(1.0, max(-1.0, float(values[0])))
         raise UsageError(f"The action {action!r} is not in {self.action_space()}.")
+
+    def at_most(self, pedal: Any) -> Any:
+        """The most that can be done without exceeding a pedal. Rounding up would overrun a stop."""
+        step = 2 / (LEVELS - 1)
+        return (pedal / step).floor() * step if self.actions == "discrete" else pedal
 
 
 def acceleration_of(pedal: Any) -> Any:

@@ -118,16 +118,17 @@ class Traffic:
 
     def conflicts(self, turn: Turn, ego: Ego) -> Array:
         """The soonest first. A car that must wait for us counts once it does not."""
-        rows, is_clearing = [], self.link_state(turn.way) == "r"  # then those with green wait
+        rows, is_clearing = [], self.link_state(turn.way) == "r"
         for crossing in turn.crossings:
             we_enter, we_leave = (edge + ego.to_line for edge in crossing.ours)
-            goes_first = (
-                crossing.has_priority and not is_clearing and self.link_state(crossing.way) != "r"
-            )
+            may_go = self.link_state(crossing.way) != "r"
+            goes_first = crossing.has_priority and may_go and not is_clearing
             for car, place in self._on(crossing.way).items() if we_leave > 0 else ():
                 enters, leaves = (edge - place for edge in crossing.theirs)
                 speed = self.cars.getSpeed(car)
-                matters = goes_first or enters < 0 or (place > 0 and speed > WAITING_SPEED)
+                # A car that rolls up to a fresh green does not wait for us to clear the junction.
+                drives_on = speed > WAITING_SPEED and (place > 0 or (is_clearing and may_go))
+                matters = goes_first or enters < 0 or drives_on
                 if matters and car != EGO and leaves > 0 and enters < SENSOR_RANGE:
                     rows.append(Conflict(1, we_enter, we_leave, enters, leaves, speed))
         rows.sort(key=lambda row: row.it_enters / max(row.speed, 1))

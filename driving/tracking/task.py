@@ -80,12 +80,13 @@ class TrackingTask:
 def tracking_reward(robot: Robot, action: Array) -> Array:
     """For holding the path at the reference speed. It is the same for every style.
 
-    It is never negative, so that no crash can pay by ending the episode.
+    Standing still earns 0, so no crash can pay by ending the episode. Backing up costs what going
+    forward earns, so rocking in front of an obstacle cannot pay either.
     """
-    on_path = 0.3 * np.exp(-abs(robot.offset) / 0.05) + 0.7 * np.exp(-abs(robot.offset) / 1.5)
+    on_path = 0.3 * np.exp(-abs(robot.offset) / 0.05) + 0.7 * np.exp(-abs(robot.offset) / 0.8)
     along = robot.speed * np.cos(robot.angle)
-    on_time = np.exp(-abs(along - REFERENCE_SPEED) / 0.25)
-    return 0.1 * on_path * on_time * (1 - 0.1 * np.mean(action**2, 1))
+    on_time = np.minimum(along / REFERENCE_SPEED, 3 - 2 * along / REFERENCE_SPEED)
+    return 0.1 * np.minimum(on_time, on_time * on_path * (1 - 0.1 * np.mean(action**2, 1)))
 
 
 def wrapped(angle: Array) -> Array:

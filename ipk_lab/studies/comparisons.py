@@ -19,6 +19,7 @@ class ReportConfig:
 
     Args:
         score: What arms are compared by; by default SPL where there is one, and else the return.
+        shown: The scores in the page's tables; by default the task's first two.
         focus: The arm whose differences from the others are tabulated.
         baseline: The arm whose final score, plus `margin`, is the target to reach.
         margin: Added to the baseline's score, or without a baseline the target itself.
@@ -27,6 +28,7 @@ class ReportConfig:
     """
 
     score: str | None = None
+    shown: list[str] | None = None
     focus: str | None = None
     baseline: str | None = None
     margin: float | None = None
@@ -120,12 +122,12 @@ class Comparison:
         if (focus := self.config.focus or "") not in self.finals:
             return []
         points = curve(self.arms[focus], f"eval/{self.score}")
-        rows = []
+        rows, scores = [], [self.score, *(self.config.shown or ["success"])]
         for arm, final in self.finals.items():
             if arm == focus or self._episodes(arm) != self._episodes(focus):
                 continue
             row: Row = {"arm": arm}
-            for score in filter(final.__contains__, dict.fromkeys([self.score, "success"])):
+            for score in filter(final.__contains__, dict.fromkeys(scores)):
                 row |= paired_difference(self.arms[focus], self.arms[arm], score)
             rows.append(row | {"steps_to_match": steps_to_reach(points, final[self.score])})
         return rows

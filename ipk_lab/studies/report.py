@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -15,6 +16,7 @@ from ipk_lab.studies import page
 from ipk_lab.studies.comparisons import CONVERGED_WITHIN, Comparison, ReportConfig
 from ipk_lab.studies.figures import CLOCKS, LABELS, Curves, draw_curves, draw_gaussians, draw_paths
 from ipk_lab.studies.results import Arms, Run, curve, final_scores, read_arms
+from ipk_lab.styles import STYLES_FILE
 
 MOST_SCORES_SHOWN = 2
 
@@ -45,6 +47,8 @@ def write_report(folder: Path) -> None:
         _save(figure, folder / "figures", name)
         for name, figure in (*_curve_figures(curves, comparison), *_episode_figures(arms, config))
     ]
+    overlays = (run.folder / "eval" / STYLES_FILE for runs in arms.values() for run in runs)
+    figures += islice(filter(Path.is_file, overlays), 1)
     videos = {arm: found[0] for arm in arms if (found := _filmed(arms[arm], "mp4"))}
 
     parts = [page.start(folder.resolve().name), *_tables(tables, comparison)]
@@ -55,7 +59,7 @@ def write_report(folder: Path) -> None:
     write_atomically(folder / "report.html", "\n".join(parts).encode())
 
     if scores:
-        score_table([_cells(row) for row in scores])
+        score_table([_cells(row, config) for row in scores])
     shown = {"Report": folder / "report.html", "Curves": next(iter(figures), None)}
     for label, path in (shown | {f"Video of {arm}": file for arm, file in videos.items()}).items():
         if path:
@@ -118,14 +122,14 @@ def _tables(tables: dict[str, list[Row]], comparison: Comparison) -> Iterator[st
     }
     titles = "Final scores", "Learning", f"{config.focus} minus each arm"
     for title, (name, note) in zip(titles, notes.items(), strict=True):
-        yield page.table(title, [_cells(row) for row in tables[name]], note)
+        yield page.table(title, [_cells(row, config) for row in tables[name]], note)
 
 
-def _cells(row: Row) -> dict[str, str]:
+def _cells(row: Row, config: ReportConfig) -> dict[str, str]:
     scores = [name for name in row if f"{name}_low" in row]
     cells = {}
     for name, value in row.items():
-        if name in scores[:MOST_SCORES_SHOWN]:
+        if name in scores and name in (config.shown or scores[:MOST_SCORES_SHOWN]):
             cells[name] = with_interval(value, row[f"{name}_low"], row[f"{name}_high"])
         elif name.removesuffix("_low").removesuffix("_high") not in scores:
             form = {float: ",.3f", int: ","}.get(type(value), "")

@@ -95,6 +95,8 @@ def test_q_learning_waits_for_the_larger_reward(kind):
     parts = dict.fromkeys(["double", "prioritised"], kind != "plain")
     config = DDQNConfig(
         **parts,
+        hidden=(16,),
+        lookahead=1 + 2 * (kind == "fused"),
         gamma=0.9,
         learning_rate=0.1 if kind == "table" else 5e-3,
         copy_every=20,
@@ -107,14 +109,14 @@ def test_q_learning_waits_for_the_larger_reward(kind):
         adapter = WithPrior(
             adapter, AgentPrior(ControllerAgent(lambda seen: 1, Patience.action_space), adapter)
         )
-        policy = FusedQPolicy(adapter.problem, [16], floor=4.0)
+        policy = FusedQPolicy(adapter.problem, config, floor=4.0)
         learner = IPK(
             policy,
             DDQN(adapter.problem, policy, config),
             IPKConfig(intrinsic_reward=0, budget_steps=100),
         )
     else:
-        learner = DDQN(adapter.problem, QPolicy(adapter.problem, [16]), config)
+        learner = DDQN(adapter.problem, QPolicy(adapter.problem, config), config)
     loop = train(Patience, learner, adapter, 1200)
     actions, _ = loop.agent.act(np.float32([[0], [1], [2]]), {}, loop.interaction.random)
     assert actions.tolist() == [2, 2, 2]

@@ -88,6 +88,7 @@ class SpaceAdapter:
     def initial_state(self, count: int) -> State:
         return {}
 
+    @torch.inference_mode()
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
@@ -135,6 +136,7 @@ class RuleAgent:
     def initial_state(self, count: int) -> State:
         return {}
 
+    @torch.inference_mode()
     def act(self, observation: Observation, state: State, random: Streams) -> tuple[Array, State]:
         action = self.rule(as_tensors(observation)).numpy()
         return self._adapter.actuate(action, observation, state, random)

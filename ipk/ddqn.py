@@ -137,7 +137,8 @@ class FusedQPolicy(QPolicy):
         return categorical_fuse(self.log_prior(state), values / self.log_temperature.exp())
 
     def follow_prior(self, state: Tensor, noise: Tensor) -> Tensor:
-        return self.draw(self.log_prior(state).exp(), noise)
+        odds = read_at(self.prior.untempered(state), before_tanh(self.choices)).exp()
+        return self.draw(odds, noise)
 
     def explore(self, state: Tensor, noise: Tensor, epsilon: float) -> Tensor:
         """Where epsilon-greedy would act at random, this asks the prior."""
@@ -168,7 +169,9 @@ class DDQN:
         self.buffer = ReplayBuffer(*sizes, policy.device, exponent)
         self.potential: Callable[[Tensor], Tensor] | None = None
         self.target = copy.deepcopy(policy.network).requires_grad_(False)
-        self.optimiser = torch.optim.AdamW(policy.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True)
+        self.optimiser = torch.optim.AdamW(
+            policy.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
+        )
         self.updates = 0
 
     @property

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from ipk.adapter import Adapter
 from ipk.agent import Array, Metrics, Observation, State
-from ipk.errors import UsageError, require_positive
+from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.policies import GaussianPolicy
 from ipk.problem import Problem
 from ipk.randomness import Streams
@@ -34,13 +34,17 @@ class MDSACConfig:
         sigmas: How far above the mean return the conservative and the aggressive style aim, in
             standard deviations. 0 0 gives single-style DSAC.
         clip: Sampled targets lie within so many running sigmas. A low one hides rare collisions.
+        weighting: The mean's errors count less where the return varies, by its variance to this
+            power. At the likelihood's 1, the critic all but ignores steps near a collision.
     """
 
     sigmas: tuple[float, float] = (-2.5, 2.5)
     clip: float = 3.0
+    weighting: float = 1.0
 
     def __post_init__(self) -> None:
         require_positive(self, "clip")
+        require_fraction(self, "weighting")
         if not -math.inf < self.sigmas[0] <= self.sigmas[1] < math.inf:
             raise UsageError("The first of sigmas, the conservative one, cannot exceed the second.")
 
@@ -52,16 +56,22 @@ def styled_value(mean: Tensor, std: Tensor, style: Tensor, sigmas: tuple[float, 
 
 
 def distribution_loss(
-    mean: Tensor, std: Tensor, expected: Tensor, sampled: Tensor, bound: Tensor
+    mean: Tensor,
+    std: Tensor,
+    expected: Tensor,
+    sampled: Tensor,
+    usual_std: Tensor,
+    config: MDSACConfig,
 ) -> Tensor:
-    """Its gradients are those of the Gaussian likelihood.
+    """Its gradients are the Gaussian likelihood's, times the usual variance so that scale drops out.
 
-    The mean's come from the expected target, and sigma's from the sampled one, within `bound`.
+    The mean's come from the expected target, and sigma's from the sampled one, clipped.
     """
     with torch.no_grad():
+        bound, usual = config.clip * usual_std, usual_std**2 + SOFTENING
         surprise = (sampled - mean).clamp(-bound, bound)
-        for_mean = (mean - expected) / (std**2 + SOFTENING)
-        for_std = (std**2 - surprise**2) / (std**3 + SOFTENING)
+        for_mean = (mean - expected) * (usual / (std**2 + SOFTENING)) ** config.weighting
+        for_std = usual * (std**2 - surprise**2) / (std**3 + SOFTENING)
     return for_mean * mean + for_std * std
 
 
@@ -120,8 +130,7 @@ class MDSAC(SAC):
         with torch.no_grad():
             self.running_std.lerp_(taken[1].mean(1, keepdim=True), self.config.tau)
             expected, sampled = self._targets(batch, temperature)
-        loss = distribution_loss(*taken, expected, sampled, self.own.clip * self.running_std)
-        loss = ((self.running_std**2 + SOFTENING) * loss).mean()  # so the reward's scale drops out
+        loss = distribution_loss(*taken, expected, sampled, self.running_std, self.own).mean()
         style = batch.state[:, self.problem.style_column]
         return loss, self._combine(styled_value(*proposed, style, self.own.sigmas))
 

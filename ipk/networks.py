@@ -58,7 +58,10 @@ class RowPooling(nn.Module):
 
     def forward(self, state: Tensor) -> Tensor:
         rows, columns = self._table
-        own, others = state[:, :columns], state[:, columns : rows * columns].unflatten(1, (-1, columns))
+        own, others = (
+            state[:, :columns],
+            state[:, columns : rows * columns].unflatten(1, (-1, columns)),
+        )
         pairs = torch.cat([others, own[:, None].expand_as(others)], 2)
         read = self.each(pairs.flatten(0, 1))[0].unflatten(0, (-1, rows - 1)).relu()
         pooled = (read * (others != 0).any(2, keepdim=True)).amax(1)  # a row of zeros is empty

@@ -59,23 +59,23 @@ class OnPolicyLoop:
     def advance(self, limit: int) -> None:
         """One rollout and update. It is never cut at `limit`, so that a run can be extended."""
         run, event = self.interaction, f"rollout done at {self.steps}"
+        preempts = self._quorum < self.team.size
         for length in range(1, self._rollout_steps + 1):
             with run.tally.timing("acting"):
                 action, state = self.learner.explore(run.observation, run.state, run.random)
             outcome = run.step(action, state)
             with run.tally.timing("acting"):
                 self.learner.observe(outcome)
-            may_cut = (
-                self._quorum < self.team.size
-                and length >= LEAST_ROLLOUT_SHARE * self._rollout_steps
-            )
-            if may_cut and self.team.count(event) >= self._quorum:
+            may_cut = preempts and length >= LEAST_ROLLOUT_SHARE * self._rollout_steps
+            if may_cut and self.team.has_happened(event):
                 break
-        self.team.count(event, add=1)
+        if preempts:
+            self.team.vote(event, self._quorum)
         with run.tally.timing("learning"):
             metrics = self.learner.update(run.observation, run.state, self.steps)
         self.steps += int(self.team.sum(torch.tensor(length * run.count)))
-        self.team.forget(event)
+        if preempts:
+            self.team.forget(event)
         require_finite(metrics)
         run.tally.add(metrics)
 

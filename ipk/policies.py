@@ -48,10 +48,13 @@ class PriorBelief(nn.Module):
         self.register_buffer("trust", torch.tensor(1.0))
         self.register_buffer("error", torch.zeros(action_size))
 
-    def forward(self, state: Tensor) -> Gaussian:
+    def untempered(self, state: Tensor) -> Gaussian:
+        """It plays the episodes that measure trust. Tempered, it would fail for want of trust."""
         mean, std = state[:, -2 * len(self.error) :].chunk(2, 1)
-        variance = (std**2 + self.error).clamp(min=self._floor**2)
-        return temper(Gaussian(before_tanh(mean), variance), self.trust)
+        return Gaussian(before_tanh(mean), (std**2 + self.error).clamp(min=self._floor**2))
+
+    def forward(self, state: Tensor) -> Gaussian:
+        return temper(self.untempered(state), self.trust)
 
 
 class GaussianPolicy(Policy):
@@ -99,7 +102,7 @@ class InformedPolicy(GaussianPolicy):
         self.prior = PriorBelief(problem.action_size, floor)
 
     def follow_prior(self, state: Tensor, noise: Tensor) -> Tensor:
-        return self.prior(state).sample(noise).tanh()
+        return self.prior.untempered(state).sample(noise).tanh()
 
 
 class ResidualPolicy(InformedPolicy):

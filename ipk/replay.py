@@ -105,7 +105,9 @@ class ReplayBuffer:
     def at(self, places: Tensor) -> Transitions:
         return self._columns(self._rows.index_select(0, places))
 
-    def stretches(self, places: Tensor, steps: int, gamma: float) -> tuple[Transitions, Tensor | float]:
+    def stretches(
+        self, places: Tensor, steps: int, gamma: float
+    ) -> tuple[Transitions, Tensor | float]:
         """Up to so many steps from each place as one transition, and the discount over it.
 
         A stretch ends with its episode: there, the next row does not start where the last one led.

@@ -81,7 +81,9 @@ def soft_target(
     return reward + gamma * (1 - terminated) * (next_value - next_cost)
 
 
-def shaping(potential: Tensor, next_potential: Tensor, terminated: Tensor, gamma: Tensor | float) -> Tensor:
+def shaping(
+    potential: Tensor, next_potential: Tensor, terminated: Tensor, gamma: Tensor | float
+) -> Tensor:
     """A reward that leaves the best policy as it is (Ng et al., 1999)."""
     return gamma * (1 - terminated) * next_potential - potential
 

@@ -10,6 +10,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
+from ipk.heartbeat import LOST, Heartbeat
+
 Item = TypeVar("Item")
 PATIENCE = timedelta(minutes=30)  # for a rank that is busy, such as one that evaluates
 MEETING_POINT = "IPK_MEETING_POINT"  # a torch.distributed URL, in place of torchrun's variables
@@ -18,16 +20,24 @@ MEETING_POINT = "IPK_MEETING_POINT"  # a torch.distributed URL, in place of torc
 class Team:
     def __init__(self, rank: int = 0, size: int = 1, store: Any = None) -> None:
         self.rank, self.size, self._store = rank, size, store
+        self._heartbeat = Heartbeat(store, rank, size) if store else None
 
     @classmethod
     def join(cls, device: torch.device) -> "Team":
         rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         if size == 1:
             return cls()
-        store, _, _ = next(dist.rendezvous(os.environ.get(MEETING_POINT, "env://"), rank, size))
-        store = dist.PrefixStore(f"attempt{os.environ.get('TORCHELASTIC_RESTART_COUNT')}", store)
+        attempt = f"attempt{os.environ.get('TORCHELASTIC_RESTART_COUNT')}"
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
-        dist.init_process_group(backend, store=store, rank=rank, world_size=size, timeout=PATIENCE)
+        try:
+            store, _, _ = next(dist.rendezvous(os.environ.get(MEETING_POINT, "env://"), rank, size))
+            store = dist.PrefixStore(attempt, store)
+            dist.init_process_group(backend, None, PATIENCE, size, rank, store)
+        except (RuntimeError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise ConnectionError(
+                f"Rank {rank} of {size} cannot join the others: {cause}"
+            ) from None
         return cls(rank, size, store)
 
     @contextmanager
@@ -36,8 +46,7 @@ class Team:
             yield
         except RuntimeError as error:
             raise ConnectionError(
-                f"Rank {self.rank} lost another rank, which has died or cannot be reached. "
-                "The same command resumes from the last checkpoint."
+                f"Rank {self.rank} lost another rank, which has died or cannot be reached. " + LOST
             ) from error
 
     @property
@@ -72,15 +81,29 @@ class Team:
             ):
                 gradient.copy_(part.view(gradient.shape))
 
-    def count(self, event: str, add: int = 0) -> int:
-        """How many ranks have reported an event, without waiting for any."""
+    def standardise(self, values: Tensor) -> Tensor:
+        """By the mean and spread of everyone's values together."""
+        sums = torch.stack([values.new_tensor(values.numel()), values.sum(), values.square().sum()])
+        _, mean, square = (sums := self.sum(sums)) / sums[0]
+        return (values - mean) / ((square - mean**2).relu().sqrt() + 1e-5)
+
+    def vote(self, event: str, quorum: int) -> None:
+        """Report an event. It has happened once `quorum` ranks have."""
         with self._talking():
-            return int(self._store.add(event, add)) if self._store else add
+            if self._store.add(f"votes for {event}", 1) == quorum:
+                self._store.set(event, "")
+
+    def has_happened(self, event: str) -> bool:
+        """Without waiting, and without writing: a store in a file would grow with every look."""
+        with self._talking():
+            return self._store.check([event])
 
     def forget(self, event: str) -> None:
-        if self._store and self.leads:
-            self._store.delete_key(event)
+        with self._talking():
+            for key in (event, f"votes for {event}") if self.leads else ():
+                self._store.delete_key(key)
 
     def leave(self) -> None:
-        if self.size > 1:
+        if self._heartbeat:
+            self._heartbeat.stop()
             dist.destroy_process_group()

@@ -169,7 +169,11 @@ def _policy(design: Config, problem: Problem, has_prior: bool) -> Policy:
         return TablePolicy(problem)
     floor, hidden = design.ipk.floor, design.sac.hidden
     if chooses:
-        return FusedQPolicy(problem, design.ddqn, floor) if has_prior else QPolicy(problem, design.ddqn)
+        return (
+            FusedQPolicy(problem, design.ddqn, floor)
+            if has_prior
+            else QPolicy(problem, design.ddqn)
+        )
     if has_prior:
         return COMBINATIONS[design.ipk.combination](problem, hidden, floor)
     return GaussianPolicy(problem, hidden)

@@ -1,5 +1,6 @@
 """A whole evaluation, from an agent's record to its result files."""
 
+import hashlib
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -21,9 +22,11 @@ from ipk_lab.agents import (
 )
 from ipk_lab.config import POINTNAV, TRACKING, WORLD, Config, EvalConfig
 from ipk_lab.display import progress_bar
-from ipk_lab.domain import Row, domain_of
+from ipk_lab.domain import Row, Trials, domain_of
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain, flatten, parse
+from ipk_lab.parts import play_in_parts
+from ipk_lab.run_folder import turn_to_write
 from ipk_lab.scoring import play, summarise, write_results
 from ipk_lab.styles import STYLES_FILE, draw_styles
 
@@ -51,7 +54,8 @@ def with_prior(record: Record, function: str | None) -> Record:
     return record | {"prior": find_agent(function)} if function else record
 
 
-def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
+def assess(record: Record, settings: EvalConfig, out: Path) -> Row | None:
+    """The summary, or None while other commands are playing the last parts."""
     device = choose_device(settings.device)
     use_threads(settings.threads)
     record = with_prior(record, settings.prior)
@@ -71,9 +75,19 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
                 earlier.with_suffix(suffix).unlink(missing_ok=True)
         (out / STYLES_FILE).unlink(missing_ok=True)
         with progress_bar("evaluating", len(trials.seeds)) as show:
-            rows = play(
-                agent, domain, env, trials, settings.video, out / "videos", lambda: show(advance=1)
-            )
+
+            def play_some(some: Trials) -> list[Row]:
+                videos = settings.video, out / "videos"
+                return play(agent, domain, env, some, *videos, lambda: show(advance=1))
+
+            rows: list[Row] | None
+            if settings.parts == 1:
+                rows = play_some(trials)
+            else:
+                folder = out / "parts" / _fingerprint(record, settings, trials)
+                rows = play_in_parts(play_some, trials, settings.parts, folder)
+    if rows is None:
+        return None
     if settings.video and settings.env == TRACKING and has_styles(record):
         draw_styles(
             domain,
@@ -89,5 +103,15 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row:
         **({"style": settings.style} if has_styles(record) else {}),
         "stop": "rule" if by_rule else "own",
     }
-    write_results(out, rows, summary)
+    with turn_to_write(out):
+        write_results(out, rows, summary)
     return summary
+
+
+def _fingerprint(record: Record, settings: EvalConfig, trials: Trials) -> str:
+    """Parts that another agent played, or under other settings, must not be counted."""
+    weights = [weight.numpy().tobytes() for weight in record.get("weights", {}).values()]
+    functions = filter(names_function, (record["name"], settings.prior or ""))
+    code = [Path(name.rpartition(":")[0]).read_bytes() for name in functions]
+    facts = repr((record["name"], replace(settings, device="", threads=0), trials.labels))
+    return hashlib.sha256(b"".join([facts.encode(), *weights, *code])).hexdigest()[:16]

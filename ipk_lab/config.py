@@ -167,6 +167,8 @@ class EvalConfig:
         style: M-DSAC's, from -100, conservative, to 100, aggressive.
         env: A gymnasium id.
         backend: The simulator.
+        parts: Divide the episodes into so many parts. The same command, run again or on other
+            machines that share the folder, plays those that are left.
         num_envs: Episodes played at once.
         device: cpu, cuda or cuda:N.
         threads: 0 uses every core.
@@ -183,6 +185,7 @@ class EvalConfig:
     style: float = 0.0
     env: str = POINTNAV
     backend: Backend = "builtin"
+    parts: int = 1
     num_envs: int = 64
     device: str = "cpu"
     threads: int = 0
@@ -192,7 +195,9 @@ class EvalConfig:
     controllers: Controllers = field(default_factory=Controllers)
 
     def __post_init__(self) -> None:
-        require_positive(self, "num_envs", *["count"] * (self.count is not None))
+        require_positive(self, "parts", "num_envs", *["count"] * (self.count is not None))
+        if self.video and self.parts > 1:
+            raise UsageError("An evaluation in parts makes no video.")
         if min(self.video, self.threads) < 0:
             raise UsageError("The number of videos or threads cannot be negative.")
 

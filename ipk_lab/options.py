@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 from argparse import ArgumentError
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from typing import Any, TypeVar
 
@@ -117,3 +117,13 @@ def _first_cause(error: BaseException) -> Exception:
             return cause
         cause = cause.__cause__ or cause.__context__
     return UsageError(" ".join(str(error).replace("Parser key", "Option").split()))
+
+
+def differences(first: Any, second: Any, ignored: Sequence[str]) -> list[tuple[str, Any, Any]]:
+    """Each setting in which two configs differ, with both its values."""
+    ours, theirs = (dict(flatten(as_plain(config))) for config in (first, second))
+    return [
+        (name, value, theirs[name])
+        for name, value in ours.items()
+        if value != theirs[name] and name.split(".")[0] not in ignored
+    ]

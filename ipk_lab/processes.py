@@ -16,7 +16,25 @@ from ipk.team import MEETING_POINT
 from ipk_lab.errors import REPORTED_ERRORS
 
 GRACE_SECONDS = 10
+STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1") if hasattr(signal, name)
+]
 _SPAWN = multiprocessing.get_context("spawn")
+
+
+@contextmanager
+def on_stop_signals(handle: Callable[[int], None]) -> Iterator[None]:
+    can_catch = threading.current_thread() is threading.main_thread()
+    before = {
+        number: signal.signal(number, lambda caught, _: handle(caught))
+        for number in STOP_SIGNALS
+        if can_catch
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 class Child:

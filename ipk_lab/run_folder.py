@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import platform
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +16,7 @@ from ipk.agent import Metrics
 from ipk.errors import UsageError
 from ipk_lab.agents import AGENT_FILE
 from ipk_lab.config import FREE_TO_CHANGE, Config
-from ipk_lab.options import as_plain, flatten, parse
+from ipk_lab.options import as_plain, differences, parse
 from ipk_lab.presets import read_yaml
 
 KEPT_CHECKPOINTS = 2
@@ -67,17 +68,16 @@ def check_resumable(folder: Path, config: Config, saved: dict[str, Any] | None) 
         if (folder / AGENT_FILE).exists():
             raise UsageError(f"{folder} has an agent, but no checkpoint to go on from.")
         return
-    before = dict(flatten(as_plain(parse(Config, read_yaml(folder / "config.yaml")))))
+    before = parse(Config, read_yaml(folder / "config.yaml"))
     changes = [
-        f"\n  {name}: was {before[name]}, is now {value}"
-        for name, value in flatten(as_plain(config))
-        if value != before[name] and name.split(".")[0] not in FREE_TO_CHANGE
+        f"\n  {name}: was {then}, is now {now}"
+        for name, then, now in differences(before, config, FREE_TO_CHANGE)
     ]
     if changes:
         raise UsageError(
             f"{folder} holds a run with other settings. Choose another --out.{''.join(changes)}"
         )
-    if config.steps < min(before["steps"], saved["steps"]):
+    if config.steps < min(before.steps, saved["steps"]):
         raise UsageError(f"{folder} is at step {saved['steps']:,} already. Choose another --out.")
 
 
@@ -90,6 +90,12 @@ def try_lock(path: Path) -> filelock.BaseFileLock | None:
     except filelock.Timeout:
         return None
     return lock
+
+
+def turn_to_write(folder: Path) -> filelock.BaseFileLock:
+    """For the files that every command working on a shared folder writes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return filelock.FileLock(folder / ".results.lock")
 
 
 class RunFolder:
@@ -113,6 +119,8 @@ class RunFolder:
         checkpoint.write_atomically(
             self.folder / "versions.json", json.dumps(versions, indent=2).encode()
         )
+        for draft in self.folder.glob("checkpoints/.*.part"):  # of a save that was killed
+            draft.unlink()
         with (self.folder / "metrics.jsonl").open("ab") as log:
             log.truncate(min(log.tell(), saved["log_bytes"] if saved else 0))
         self._events = SummaryWriter(
@@ -126,7 +134,9 @@ class RunFolder:
             self._events.add_scalar(name, value, steps)
 
     def save(self, content: dict[str, Any]) -> None:
-        log_bytes = (self.folder / "metrics.jsonl").stat().st_size
+        with (self.folder / "metrics.jsonl").open("ab") as log:
+            os.fsync(log.fileno())  # so that no checkpoint counts on lines that a crash could lose
+            log_bytes = log.tell()
         path = self.folder / f"checkpoints/step_{content['steps']:012d}.safetensors"
         checkpoint.save(path, content | {"log_bytes": log_bytes})
         self.save_agent(content["agent"])

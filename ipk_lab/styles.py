@@ -17,9 +17,13 @@ STYLES = {"conservative": -MOST_STYLE, "neutral": 0.0, "aggressive": MOST_STYLE}
 STYLES_FILE = "styles.png"
 
 
-def draw_styles(domain: Domain, seed: int, in_style: Callable[[float, Env], Agent], out: Path) -> None:
+def draw_styles(
+    domain: Domain, seed: int, in_style: Callable[[float, Env], Agent], out: Path
+) -> None:
     with closing(domain.make_env(1, for_evaluation=True)) as env:
-        drives = {name: _drive(domain, env, in_style(style, env), seed) for name, style in STYLES.items()}
+        drives = {
+            name: _drive(domain, env, in_style(style, env), seed) for name, style in STYLES.items()
+        }
     write_picture(out / STYLES_FILE, overlay(drives))
 
 

@@ -1,7 +1,6 @@
 """Carry a run from where it stands to its last step: learn, log, evaluate and save."""
 
 import signal
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -13,7 +12,7 @@ from typing import Any
 import torch
 
 from ipk.agent import Metrics
-from ipk.errors import require_finite
+from ipk.errors import UsageError, require_finite
 from ipk.interaction import Interaction
 from ipk.randomness import key_of
 from ipk.team import Team
@@ -23,16 +22,14 @@ from ipk_lab.display import console, progress_bar
 from ipk_lab.domain import domain_of
 from ipk_lab.learners import as_started_from, build_loop, take_over
 from ipk_lab.machine import choose_device, use_threads
-from ipk_lab.options import as_plain
-from ipk_lab.processes import local_workers
+from ipk_lab.options import as_plain, differences
+from ipk_lab.processes import local_workers, on_stop_signals
 from ipk_lab.run_folder import RunFolder, check_is_run, check_resumable, newest_checkpoint
 from ipk_lab.scoring import means, play
 
 CURVE_ENVS = 32
 PRINTED_LINES = 20
-STOP_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR1") if hasattr(signal, name)
-]
+EACH_RANKS_OWN = "device", "threads", "workers", "scenes"
 
 
 def train(config: Config, out: Path) -> None:
@@ -62,23 +59,28 @@ def _train_rank(config: Config, out: Path) -> None:
         raise SystemExit(128 + stopped_by)
 
 
+def _check_agreement(team: Team, config: Config, out: Path, steps: int | None) -> None:
+    """Ranks that start from other settings or weights would average nonsense."""
+    everyone = team.gather((config, steps))
+    for rank, (theirs, their_steps) in enumerate(everyone):
+        if their_steps != everyone[0][1]:
+            raise UsageError(f"Ranks 0 and {rank} see other checkpoints: all must share {out}.")
+        for name, first, other in differences(everyone[0][0], theirs, EACH_RANKS_OWN):
+            raise UsageError(f"Rank 0 has {name} {first}, but rank {rank} has {other}.")
+
+
 @contextmanager
 def _caught_signals() -> Iterator[list[int]]:
     """Note signals instead of dying of them. A second Ctrl-C does not wait for the save."""
     caught: list[int] = []
 
-    def note(number: int, frame: Any) -> None:
+    def note(number: int) -> None:
         if number == signal.SIGINT and number in caught:
             raise KeyboardInterrupt
         caught.append(number)
 
-    can_catch = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, note) for number in STOP_SIGNALS if can_catch}
-    try:
+    with on_stop_signals(note):
         yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 class _Training:
@@ -98,6 +100,7 @@ class _Training:
             self.prior = find_agent(config.prior)
         self.config = config = as_started_from(config, self.prior)
         check_resumable(out, config, saved)
+        _check_agreement(team, config, out, saved["steps"] if saved else None)
         self.domain = domain = domain_of(config)
         env = resources.enter_context(
             closing(domain.make_env(config.num_envs, (team.rank, team.size)))

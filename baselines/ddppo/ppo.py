@@ -38,7 +38,7 @@ class PPOConfig:
         value_weight: The weight of the values' mean squared error.
         entropy_weight: The weight of the policy's entropy.
         max_gradient_norm: Larger gradients are scaled down to this.
-        normalise_advantages: Whether each rollout's advantages are standardised.
+        normalise_advantages: Whether advantages are standardised, over all ranks' rollouts.
         preemption: The share of processes that, once done, cut the others' rollouts short.
     """
 
@@ -171,7 +171,7 @@ class PPO:
         rollout["value"] = rollout["value"][:-1]
         rollout["return"] = gains + rollout["value"]
         if self.config.normalise_advantages:
-            gains = (gains - gains.mean()) / (gains.std(correction=0) + 1e-5)
+            gains = self._team.standardise(gains)
         return sensed, rollout | {"advantage": gains}
 
     def loss(

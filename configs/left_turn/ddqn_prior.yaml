@@ -3,7 +3,10 @@ extends: left_turn/ddqn
 prior: rule
 ddqn:
   exploration_steps: 2000
+  epsilon: 0.05
 ipk:
   intrinsic_reward: 0
-  floor: 1.0
-  kl_budget: 2
+  floor: 0.7
+  kl_budget: 3
+  distrust_budget: 4
+  budget_steps: 50_000

@@ -12,3 +12,4 @@ sac:
 mdsac:
   sigmas: [-3, 0]
   clip: 30
+  weighting: 0.5

@@ -1,9 +1,10 @@
 # M-DSAC, fused with pure pursuit.
 extends: tracking/mdsac
 prior: rule
+steps: 200_000
 ipk:
   intrinsic_reward: 0
-  floor: 0.6
-  kl_budget: 4
-  distrust_budget: 4
-  budget_steps: 100_000
+  floor: 0.4
+  kl_budget: 3
+  distrust_budget: 3
+  budget_steps: 200_000

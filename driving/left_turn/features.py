@@ -38,7 +38,7 @@ def features(seen: dict[str, Tensor]) -> Tensor:
     spare = spare_seconds((enter + DELAYS, leave + DELAYS), theirs)  # if we went that much later
     room_to_stop = ego.to_hold - ego.speed**2 / (2 * MOST_BRAKING)
     near_leader = (-ego.leader_gap.relu() / 8).exp()
-    joins = ego.to_done - cars.we_leave < 2  # we end in its lane, and do not just cross it
+    joins = (ego.to_done - cars.we_leave < 2).float()  # we end in its lane, and do not cross it
     each = (
         cars.present,
         (spare[0] / 2).tanh(),
@@ -66,7 +66,9 @@ def features(seen: dict[str, Tensor]) -> Tensor:
     return torch.cat(parts, 1)
 
 
-def _ways_out(ego: Ego, cars: Conflict, theirs: tuple[Tensor, Tensor], joins: Tensor) -> list[Tensor]:
+def _ways_out(
+    ego: Ego, cars: Conflict, theirs: tuple[Tensor, Tensor], joins: Tensor
+) -> list[Tensor]:
     """After each of the five accelerations: how it would be to stop then, or to go."""
     speed = (ego.speed + SPEED_CHANGES).relu().minimum(ego.speed.maximum(ego.turn_speed))
     driven = DECISION_SECONDS * (ego.speed + 3 * speed) / 4  # SUMO moves by each tick's new speed

@@ -20,9 +20,9 @@ class GapRule:
         braking: How hard it plans to brake for the hold line, in m/s^2.
     """
 
-    critical_gap: float = 2.5
-    follow: float = 0.2
-    braking: float = 2.5
+    critical_gap: float = 1.5
+    follow: float = 0.1
+    braking: float = 3.5
 
     def __post_init__(self) -> None:
         require_positive(self, "braking")

@@ -20,7 +20,7 @@ def closest_approach(
     when = -(obstacles.x * closing_x + obstacles.y * closing_y) / (
         closing_x**2 + closing_y**2 + 1e-3
     )
-    when = when.clamp(0, LOOKAHEAD_SECONDS)
+    when = when.clamp(0.0, LOOKAHEAD_SECONDS)  # the ONNX exporter fails on an int and a float
     return when, obstacles.x + when * closing_x, obstacles.y + when * closing_y
 
 

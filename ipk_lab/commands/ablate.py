@@ -4,13 +4,15 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from ipk.errors import UsageError
+from ipk_lab.display import console
 from ipk_lab.machine import cores
 from ipk_lab.options import as_plain
 from ipk_lab.presets import shipped_names
+from ipk_lab.run_folder import turn_to_write
 from ipk_lab.studies.plan import Overrides, read_study
 from ipk_lab.studies.report import write_report
 from ipk_lab.studies.results import write_index
-from ipk_lab.studies.runner import run_jobs
+from ipk_lab.studies.runner import is_done, run_jobs
 
 
 def run(arguments: list[str]) -> None:
@@ -33,13 +35,16 @@ def run(arguments: list[str]) -> None:
         raise UsageError("--jobs must be at least 1.")
     overrides = Overrides(options.seeds, _by_section(rest))
     jobs, report = read_study(options.study, options.out, overrides)
-    write_index(options.out, [job.folder for job in jobs], as_plain(report))
+    with turn_to_write(options.out):
+        write_index(options.out, [job.folder for job in jobs], as_plain(report))
     failures = run_jobs(jobs, options.jobs)
-    # A failed job may have left results of other settings.
-    write_index(
-        options.out, [job.folder for job in jobs if job.name not in failures], as_plain(report)
-    )
-    write_report(options.out)
+    with turn_to_write(options.out):
+        done = [job.folder for job in jobs if is_done(job)]  # others may hold stale results
+        if (left := len(jobs) - len(done) - len(failures)) > 0:
+            console.print(f"Jobs that other commands are running: {left}. The last one reports.")
+        else:
+            write_index(options.out, done, as_plain(report))
+            write_report(options.out)
     if failures:
         causes = "".join(f"\n{name}: {cause}" for name, cause in failures.items())
         raise UsageError(f"{len(failures)} of {len(jobs)} jobs failed.{causes}")

@@ -15,6 +15,9 @@ def run(arguments: list[str]) -> None:
     name, out, flags = split_arguments(arguments, USAGE)
     record = find_agent(name or "rule")
     summary = assess(record, settings_for(record, {}, flags, USAGE), out)
+    if summary is None:
+        console.print(f"Other commands are playing the last parts. The last to end writes {out}.")
+        return
     groups = {"all": summary, **summary["groups"]}
     rows = [{"": "episodes"} | {label: str(group["episodes"]) for label, group in groups.items()}]
     for score in summary["intervals"]:

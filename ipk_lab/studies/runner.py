@@ -21,7 +21,7 @@ from ipk_lab.config import FREE_TO_CHANGE
 from ipk_lab.display import console, progress_bar
 from ipk_lab.machine import cores
 from ipk_lab.options import as_plain
-from ipk_lab.processes import Child
+from ipk_lab.processes import Child, on_stop_signals
 from ipk_lab.run_folder import try_lock
 from ipk_lab.studies.plan import Job
 from ipk_lab.training import train
@@ -30,8 +30,11 @@ POLL_SECONDS = 1.0
 
 
 def run_jobs(jobs: list[Job], slots: int) -> dict[str, str]:
-    """Returns why each job that failed did. A DD-PPO job takes a slot for each of its workers."""
-    waiting = [job for job in jobs if not _is_done(job)]
+    """Returns why each job that failed did. A DD-PPO job takes a slot for each of its workers.
+
+    It returns once other commands hold all the jobs that are left, so as not to idle a machine.
+    """
+    waiting = [job for job in jobs if not is_done(job)]
     failures: dict[str, str] = {}
     running: dict[Child, tuple[Job, filelock.BaseFileLock]] = {}
     threads = max(1, cores() // slots)
@@ -42,21 +45,28 @@ def run_jobs(jobs: list[Job], slots: int) -> dict[str, str]:
     with ExitStack() as resources:
         show = resources.enter_context(progress_bar("jobs", len(jobs)))
         resources.callback(_stop, running)
+        resources.enter_context(on_stop_signals(lambda number: sys.exit(128 + number)))
         while waiting or running:
+            held_elsewhere = []
             for job in list(waiting):
                 busy = [each for each, _ in running.values()]
                 has_room = sum(map(slots_of, [*busy, job])) <= slots
                 can_start = has_room and job.needs not in (*waiting, *busy)
                 if job.needs and job.needs.name in failures:
                     failures[job.name] = f"It needs {job.needs.name}, which failed."
-                elif not can_start or not (lock := try_lock(_beside(job, "lock"))):
+                elif not can_start:
                     continue
-                elif _is_done(job):  # by another machine
+                elif not (lock := try_lock(_beside(job, "lock"))):
+                    held_elsewhere.append(job)
+                    continue
+                elif is_done(job):  # by another machine
                     lock.release()
                 else:
                     running[Child(partial(_work, job, threads))] = job, lock
                     console.print(f"{job.name}: started, logging to {_beside(job, 'log')}")
                 waiting.remove(job)
+            if not running and waiting == held_elsewhere:
+                break
             show(completed=len(jobs) - len(waiting) - len(running))
             connection.wait([child.process.sentinel for child in running], POLL_SECONDS)
             for child in [each for each in running if not each.process.is_alive()]:
@@ -87,7 +97,7 @@ def _recipe(job: Job) -> dict[str, Any]:
     }
 
 
-def _is_done(job: Job) -> bool:
+def is_done(job: Job) -> bool:
     marker = _beside(job, "done")
     return marker.is_file() and json.loads(marker.read_bytes()) == _recipe(job)
 

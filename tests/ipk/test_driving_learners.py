@@ -122,17 +122,23 @@ def test_q_learning_waits_for_the_larger_reward(kind):
     assert actions.tolist() == [2, 2, 2]
 
 
-def test_the_return_distributions_gradients():
+@pytest.mark.parametrize(("weighting", "weight"), [(1, 1.1 / 4.1), (0.5, (1.1 / 4.1) ** 0.5)])
+def test_the_return_distributions_gradients(weighting, weight):
     mean, std = (
         torch.tensor([1.0, 2], requires_grad=True),
         torch.tensor([2.0, 1], requires_grad=True),
     )
     sampled = torch.tensor([2.0, 99])
     distribution_loss(
-        mean, std, torch.tensor([0.0, 2]), sampled, torch.tensor(3.0)
+        mean,
+        std,
+        torch.tensor([0.0, 2]),
+        sampled,
+        torch.tensor(1.0),
+        MDSACConfig(weighting=weighting),
     ).sum().backward()
-    assert mean.grad.tolist() == pytest.approx([1 / 4.1, 0])
-    assert std.grad.tolist() == pytest.approx([3 / 8.1, -8 / 1.1])
+    assert mean.grad.tolist() == pytest.approx([weight, 0])
+    assert std.grad.tolist() == pytest.approx([1.1 * 3 / 8.1, -8])
 
 
 def test_one_network_gambles_more_the_more_aggressive_its_style():

@@ -67,12 +67,20 @@ class GaussianPolicy(Policy):
         self.network = Ensemble(1, [problem.state_size, *hidden, 2 * problem.action_size])
         for parameter in self.network.layers[-1]:
             parameter.data *= 0.01
+        self._mirror = problem.mirror
         low, high = LOG_STD_RANGE
         self._offset = math.atanh(2 * (math.log(self.START_STD) - low) / (high - low) - 1)
 
+    def _outputs(self, state: Tensor) -> tuple[Tensor, ...]:
+        if not (mirror := self._mirror) or not mirror.is_strict:
+            return self.network(state)[0].chunk(2, 1)
+        both = self.network(torch.cat([state, mirror.of_state(state)]))[0]
+        (mean, spread), (image, its_spread) = (half.chunk(2, 1) for half in both.chunk(2))
+        return (mean + image * mirror.action_signs.to(state)) / 2, (spread + its_spread) / 2
+
     def own(self, state: Tensor) -> Gaussian:
         """The network's Gaussian, before tanh."""
-        mean, spread = self.network(state)[0].chunk(2, 1)
+        mean, spread = self._outputs(state)
         low, high = LOG_STD_RANGE
         return Gaussian(
             self.MEAN_SCALE * mean,

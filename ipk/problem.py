@@ -1,7 +1,7 @@
 """All that a learner knows of its task: two sizes, and optional hints about the vectors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -33,19 +33,22 @@ class Mirror:
     order: Tensor  # for each entry of the mirrored state, the entry that it comes from
     state_signs: Tensor
     action_signs: Tensor
+    is_strict: bool = False  # whether the policy is built to be symmetric, and so leans to no side
+
+    def of_state(self, state: Tensor) -> Tensor:
+        return state[:, self.order.to(state.device)] * self.state_signs.to(state)
 
     def __call__(self, steps: Transitions) -> Transitions:
-        order, signs = self.order.to(steps.state.device), self.state_signs.to(steps.state)
         return steps._replace(
-            state=steps.state[:, order] * signs,
+            state=self.of_state(steps.state),
             action=steps.action * self.action_signs.to(steps.action),
-            next_state=steps.next_state[:, order] * signs,
+            next_state=self.of_state(steps.next_state),
         )
 
     def extended(self, signs: Tensor) -> "Mirror":
         """For states with further entries, which keep their places."""
         order = torch.cat([self.order, len(self.order) + torch.arange(len(signs))])
-        return Mirror(order, torch.cat([self.state_signs, signs]), self.action_signs)
+        return replace(self, order=order, state_signs=torch.cat([self.state_signs, signs]))
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class Problem:
         score: Names an episode's result in [0, 1], such as success, which measures trust.
         action_error: How far what happened was from each action, in the action's units.
         potential: How promising each state is, for the intrinsic reward.
+        afterstate: A state with an action's known effect worked in, and as many further entries as
+            the action has. The critics then learn an action's value from how states differ, and
+            not only from the little that exploration varies it.
         choices: The only actions that a discrete task has, as rows.
         bins: For a table of values: some entries of the state, and the edges that divide them.
         table: The rows and columns of the observation that starts the state, if it has two axes.
@@ -67,6 +73,7 @@ class Problem:
     score: str | None = None
     action_error: Callable[[Transitions], Tensor] | None = None
     potential: Callable[[Tensor], Tensor] | None = None
+    afterstate: Callable[[Tensor, Tensor], Tensor] | None = None
     lottery: Lottery | None = None
     mirror: Mirror | None = None
     action_names: tuple[str, ...] = ()

@@ -101,6 +101,7 @@ class Critics(nn.Module):
     def __init__(self, problem: Problem, config: SACConfig, outputs: int) -> None:
         super().__init__()
         self.lottery = lottery = problem.lottery
+        self.inputs = problem.afterstate or (lambda state, action: torch.cat([state, action], 1))
         inputs = problem.state_size + (0 if lottery else problem.action_size)
         self.networks = Ensemble(
             2,
@@ -112,7 +113,7 @@ class Critics(nn.Module):
         """Both critics' values, as (2, batch), or with several outputs (2, batch, outputs)."""
         if self.lottery:
             return (self.networks(state) * self.lottery.probabilities(action)).sum(-1)
-        return self.networks(torch.cat([state, action], 1)).squeeze(2)
+        return self.networks(self.inputs(state, action)).squeeze(2)
 
     def judge(self, state: Tensor, taken: Tensor, proposed: Tensor) -> tuple[Tensor, Tensor]:
         """The first action's values train the critics alone, and the second's the actor alone."""

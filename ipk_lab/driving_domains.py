@@ -119,7 +119,12 @@ class TrackingDomain(_DrivingDomain):
 
     def adapter(self, env: Env, design: Config) -> Adapter:
         mirror, names = tracking_features.mirror(OBSTACLES), ("acceleration", "turn acceleration")
-        return self._adapter(tracking_features.features, mirror=mirror, action_names=names)
+        return self._adapter(
+            tracking_features.features,
+            mirror=mirror,
+            afterstate=tracking_features.afterstate,
+            action_names=names,
+        )
 
     def named_agent(self, name: str, env: Env) -> Agent:
         if name == "oracle":

@@ -16,6 +16,7 @@ from ipk.agent import Metrics
 from ipk.errors import UsageError
 from ipk_lab.agents import AGENT_FILE
 from ipk_lab.config import FREE_TO_CHANGE, Config
+from ipk_lab.events import EventFile
 from ipk_lab.options import as_plain, differences, parse
 from ipk_lab.presets import read_yaml
 
@@ -103,15 +104,12 @@ class RunFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._events: Any = None
         if not (lock := try_lock(folder / ".lock")):
             raise UsageError(f"Another run is writing to {folder}.")
         self._lock = lock
 
     def begin(self, config: Config, saved: dict[str, Any] | None) -> None:
         """Drop whatever was logged after the checkpoint, since it is about to happen again."""
-        from torch.utils.tensorboard import SummaryWriter
-
         settings = yaml.safe_dump(as_plain(config), sort_keys=False, allow_unicode=True)
         checkpoint.write_atomically(self.folder / "config.yaml", settings.encode())
         versions = {name: metadata.version(name) for name in LIBRARIES}
@@ -123,15 +121,12 @@ class RunFolder:
             draft.unlink()
         with (self.folder / "metrics.jsonl").open("ab") as log:
             log.truncate(min(log.tell(), saved["log_bytes"] if saved else 0))
-        self._events = SummaryWriter(
-            str(self.folder / "tensorboard"), purge_step=saved["steps"] + 1 if saved else 0
-        )
+        self._events = EventFile(self.folder / "tensorboard", saved["steps"] + 1 if saved else 0)
 
     def log(self, steps: int, metrics: Metrics) -> None:
         with (self.folder / "metrics.jsonl").open("a") as log:
             log.write(json.dumps({"steps": steps, **metrics}) + "\n")
-        for name, value in metrics.items():
-            self._events.add_scalar(name, value, steps)
+        self._events.add(steps, metrics)
 
     def save(self, content: dict[str, Any]) -> None:
         with (self.folder / "metrics.jsonl").open("ab") as log:
@@ -149,6 +144,4 @@ class RunFolder:
         checkpoint.save(self.folder / AGENT_FILE, {"agent": record})
 
     def close(self) -> None:
-        if self._events:
-            self._events.close()
         self._lock.release()

@@ -6,7 +6,7 @@ ddqn:
   epsilon: 0.05
 ipk:
   intrinsic_reward: 0
-  floor: 0.7
+  floor: 0.9
   kl_budget: 3
   distrust_budget: 4
   budget_steps: 50_000

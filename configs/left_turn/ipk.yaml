@@ -6,7 +6,9 @@ left_turn:
 sac:
   hidden: [64, 64]
   twins: mean
-  updates_per_step: 0.25
+  weight_decay: 0.1
+  updates_per_step: 0.125
+  tau: 0.02
   start_temperature: 0.02
 ipk:
   use_model: false

@@ -1,6 +1,6 @@
 # M-DSAC with the best settings found. docs/driving.md gives the reasons.
 extends: tracking/mdsac_paper
-steps: 400_000
+steps: 300_000
 num_envs: 64
 sac:
   gamma: 0.97
@@ -10,6 +10,6 @@ sac:
   tau: 0.01
   start_temperature: 0.02
 mdsac:
-  sigmas: [-3, 0]
+  sigmas: [-3.5, -0.7]
   clip: 30
-  weighting: 0.5
+  weighting: 0.7

@@ -9,6 +9,8 @@ from driving.left_turn.task import DECISION_SECONDS, MOST_ACCELERATION, MOST_BRA
 from driving.left_turn.timing import our_times, their_times, unpack
 from ipk.errors import require_positive
 
+CRAWL = 0.7  # m/s
+
 
 @dataclass(frozen=True)
 class GapRule:
@@ -22,7 +24,7 @@ class GapRule:
 
     critical_gap: float = 1.5
     follow: float = 0.1
-    braking: float = 3.5
+    braking: float = 2.0
 
     def __post_init__(self) -> None:
         require_positive(self, "braking")
@@ -43,4 +45,6 @@ class GapRule:
         lag = self.braking * DECISION_SECONDS
         wanted = (lag**2 + 2 * self.braking * to_stop.relu()).sqrt() - lag
         change = (wanted - ego.speed) / DECISION_SECONDS
-        return (change / torch.where(change > 0, MOST_ACCELERATION, MOST_BRAKING)).clamp(-1, 1)
+        pedal = (change / torch.where(change > 0, MOST_ACCELERATION, MOST_BRAKING)).clamp(-1, 1)
+        # It waits with the brake on, or as a prior, any noise would let it creep into the traffic.
+        return pedal.where(wanted.maximum(ego.speed) > CRAWL, -1.0)

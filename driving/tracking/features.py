@@ -3,11 +3,21 @@
 import torch
 from torch import Tensor
 
-from driving.tracking.task import RADIUS, REFERENCE_SPEED, Obstacle, Robot
+from driving.tracking.task import (
+    RADIUS,
+    REFERENCE_SPEED,
+    STEP,
+    TOP_ACCELERATIONS,
+    TOP_SPEEDS,
+    Obstacle,
+    Robot,
+)
 from ipk.problem import Mirror
 
 CURVATURES_AT = [0, 2, 5]  # points of the preview
 LOOKAHEAD_SECONDS = 6.0
+_SPEED_UNIT, _TURN_UNIT = 0.2, 0.5
+_CHANGES, _TOP_SPEEDS = torch.tensor(STEP * TOP_ACCELERATIONS), torch.tensor(TOP_SPEEDS)
 _ROBOT_SIGNS = -1, -1, -1, -1, 1, -1, -1, *[-1] * len(CURVATURES_AT), -1
 _OBSTACLE_SIGNS = 1, 1, 1, -1, 1, -1, 1, -1, 1
 
@@ -33,9 +43,7 @@ def features(seen: dict[str, Tensor]) -> Tensor:
         (robot.offset / 0.08).tanh(),
         robot.angle,
         (robot.angle / 0.15).tanh(),
-        (robot.speed - REFERENCE_SPEED) / 0.2,
-        2 * robot.turn_rate,
-        (8 * (robot.turn_rate - robot.speed * curvatures[:, :1])).tanh(),
+        *_motion(robot.speed, robot.turn_rate, curvatures[:, :1]),
         curvatures,
         seen["path"][:, -1:, 1] / 2,
     )
@@ -58,8 +66,28 @@ def features(seen: dict[str, Tensor]) -> Tensor:
     return torch.cat([*parts, *(2 * near * part for part in each)], 1)
 
 
+def _motion(speed: Tensor, turn_rate: Tensor, curvature: Tensor) -> tuple[Tensor, ...]:
+    beyond_the_curve = turn_rate - speed * curvature
+    return (
+        (speed - REFERENCE_SPEED) / _SPEED_UNIT,
+        turn_rate / _TURN_UNIT,
+        (8 * beyond_the_curve).tanh(),
+    )
+
+
+def afterstate(state: Tensor, action: Tensor) -> Tensor:
+    """An action matters by the speeds that it leads to, and by its effort."""
+    place, (speed, turn_rate, _), rest = state[:, :4], state[:, 4:7].split(1, 1), state[:, 7:]
+    speeds = torch.cat([speed * _SPEED_UNIT + REFERENCE_SPEED, turn_rate * _TURN_UNIT], 1)
+    speeds, top = speeds + action * _CHANGES.to(state), _TOP_SPEEDS.to(state)
+    motion = _motion(*speeds.clamp(-top, top).split(1, 1), rest[:, :1])
+    return torch.cat([place, *motion, rest, action**2], 1)
+
+
 def mirror(obstacles: int) -> Mirror:
     signs = torch.cat(
         [torch.tensor(_ROBOT_SIGNS), torch.tensor(_OBSTACLE_SIGNS).repeat_interleave(obstacles)]
     )
-    return Mirror(torch.arange(len(signs)), signs.float(), torch.tensor([1.0, -1.0]))
+    return Mirror(
+        torch.arange(len(signs)), signs.float(), torch.tensor([1.0, -1.0]), is_strict=True
+    )

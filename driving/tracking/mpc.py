@@ -28,9 +28,9 @@ class TrackingMPCConfig:
         effort_weight: Of the squared accelerations.
     """
 
-    margin: float = 0.12
-    doubt: float = 0.25
-    speed_weight: float = 6.0
+    margin: float = 0.1
+    doubt: float = 0.2
+    speed_weight: float = 2.0
     effort_weight: float = 0.01
 
 

@@ -24,7 +24,7 @@ class PurePursuit:
     """
 
     lookahead: float = 0.4
-    berth: float = 0.2
+    berth: float = 0.12
     caution: float = 0.3
 
     def __post_init__(self) -> None:

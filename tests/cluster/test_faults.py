@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ipk import checkpoint
 from ipk_lab.cli import main
@@ -44,6 +45,8 @@ def test_fifty_kills_change_nothing(ipk):
         ipk(f"{MDSAC} --steps {steps} --save-seconds 60 --out {folder}")
     assert killed_while_saving and not list(Path("run").rglob(".*.part"))
     assert logged_steps() == list(range(16, steps + 1, 16))
+    events = EventAccumulator("run/tensorboard").Reload().Scalars("total_steps")
+    assert [event.value for event in events] == logged_steps()
     ours, unharmed = (
         checkpoint.load(Path(folder, "agent.safetensors"))["agent"]["weights"]
         for folder in ("run", "unharmed")

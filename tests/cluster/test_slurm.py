@@ -50,6 +50,7 @@ def slurm():
     with ExitStack() as stack:
         home, space = stack.enter_context(tempfile.TemporaryDirectory()), f"slurm{os.getpid()}"
         Path(home, "slurm.conf").write_text(SETTINGS.format(home=home, host=socket.gethostname()))
+        Path(home, "cgroup.conf").write_text("CgroupPlugin=cgroup/v1")  # which then touches none
         Path(home, "key").write_bytes(os.urandom(128))
         settings = {"SLURM_CONF": f"{home}/slurm.conf", "GLOO_SOCKET_IFNAME": "lo"}
         subprocess.run(["ip", "netns", "add", space], check=True)

@@ -63,7 +63,7 @@ def distribution_loss(
     usual_std: Tensor,
     config: MDSACConfig,
 ) -> Tensor:
-    """Its gradients are the Gaussian likelihood's, times the usual variance so that scale drops out.
+    """The Gaussian likelihood's gradients, times the usual variance so that scale drops out.
 
     The mean's come from the expected target, and sigma's from the sampled one, clipped.
     """

@@ -61,7 +61,7 @@ class LeftTurnDomain(_DrivingDomain):
         "forced_braking",
         "violations",
     )
-    headline = (*scores, "return")
+    headline: Sequence[str] = (*scores, "return")
 
     def __init__(self, config: Config) -> None:
         super().__init__(config, config.left_turn)
@@ -107,7 +107,7 @@ class TrackingDomain(_DrivingDomain):
         "time",
         "roughness",
     )
-    headline = (*scores, "return")
+    headline: Sequence[str] = (*scores, "return")
 
     def __init__(self, config: Config) -> None:
         super().__init__(config, config.tracking)

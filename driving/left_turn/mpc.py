@@ -31,9 +31,9 @@ class TurnMPC:
         comfort: Metres of progress that it gives up to avoid a change of 1 m/s^2.
     """
 
-    ahead: float = 1.0
-    behind: float = 0.3
-    comfort: float = 0.3
+    ahead: float = 0.0
+    behind: float = 0.0
+    comfort: float = 0.1
 
     def __call__(self, seen: dict[str, Tensor]) -> Tensor:
         ego, cars = unpack(seen)

@@ -80,7 +80,8 @@ def afterstate(state: Tensor, action: Tensor) -> Tensor:
     place, (speed, turn_rate, _), rest = state[:, :4], state[:, 4:7].split(1, 1), state[:, 7:]
     speeds = torch.cat([speed * _SPEED_UNIT + REFERENCE_SPEED, turn_rate * _TURN_UNIT], 1)
     speeds, top = speeds + action * _CHANGES.to(state), _TOP_SPEEDS.to(state)
-    motion = _motion(*speeds.clamp(-top, top).split(1, 1), rest[:, :1])
+    speed, turn_rate = speeds.clamp(-top, top).split(1, 1)
+    motion = _motion(speed, turn_rate, rest[:, :1])
     return torch.cat([place, *motion, rest, action**2], 1)
 
 

@@ -37,7 +37,9 @@ def read_waypoints(path: Path) -> Array:
             columns, width = [names.index("x"), names.index("y")], len(names)
     points = []
     for line, row in rows:
-        if len(row) > width or len(row) <= max(columns):
+        if len(row) <= max(columns):
+            raise UsageError(f"Line {line} of {path} lacks x or y: {row}.")
+        if len(row) > width:
             raise UsageError(
                 f"Line {line} of {path} has {len(row)} columns, not {width}. Decimal commas need "
                 "semicolons between the columns, and further columns need a header with x and y."

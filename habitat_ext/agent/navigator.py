@@ -102,8 +102,16 @@ class Navigator:
         mirror = _left_for_right(
             len(self._from_heading), len(self._from_goal), len(self._from_heading)
         )
-        hints = action_error, goal_potential, lottery, mirror, ("forward", "turn")
-        self.problem = Problem(len(mirror.order), 2, "success", *hints)
+        self.problem = Problem(
+            len(mirror.order),
+            2,
+            score="success",
+            action_error=action_error,
+            potential=goal_potential,
+            lottery=lottery,
+            mirror=mirror,
+            action_names=("forward", "turn"),
+        )
 
     def initial_state(self, count: int) -> State:
         shapes = {OBSTACLES: (2, SECTORS), TRACES: (2,), HEADING: (1,)}

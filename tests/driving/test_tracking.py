@@ -7,7 +7,7 @@ import torch
 from gymnasium.utils.env_checker import check_env
 
 from driving.tracking import paths
-from driving.tracking.features import features, mirror
+from driving.tracking.features import afterstate, features, mirror
 from driving.tracking.mpc import TrackingMPC, TrackingMPCConfig
 from driving.tracking.path_file import read_waypoints
 from driving.tracking.rule import PurePursuit
@@ -17,6 +17,8 @@ from ipk.adapter import RuleAgent, SpaceAdapter, as_tensors
 from ipk.errors import UsageError
 from ipk.evaluation import evaluate
 from ipk.interaction import Interaction
+from ipk.policies import GaussianPolicy
+from ipk.problem import Problem
 from ipk.replay import Transitions
 
 
@@ -48,11 +50,19 @@ def test_a_step_follows_the_chord_of_its_arc():
     )
 
 
-def test_the_reward_is_highest_on_the_path_and_never_negative():
-    robot = Robot(*np.array([(0, 0, 0.3, 0), (0.05, 0, 0.3, 0), (3, 3, 0.4, 1)]).T)
-    best, off, worst = tracking_reward(robot, np.array([(0, 0), (0, 0), (1, 1)]))
-    assert (best, off) == pytest.approx((0.1, 0.03 / math.e + 0.07 * math.exp(-1 / 30)))
-    assert worst > 0
+@pytest.mark.parametrize(
+    ("offset", "speed", "effort", "expected"),
+    [
+        (0, 0.3, 0, 0.1),
+        (0.05, 0.3, 0, 0.03 / math.e + 0.07 * math.exp(-1 / 16)),
+        (0, 0.4, 1, 0.03),
+        (2, 0, 1, 0),
+        (2, -0.3, 0, -0.1),
+    ],
+)
+def test_the_reward_pays_for_neither_standing_nor_rocking(offset, speed, effort, expected):
+    robot = Robot(*np.array([[offset, 0, speed, 0]]).T)
+    assert tracking_reward(robot, np.full((1, 2), effort)) == pytest.approx([expected])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -136,3 +146,25 @@ def test_the_mirror_gives_what_a_mirrored_world_would_show():
     other = features({name: values * torch.tensor(signs[name]) for name, values in seen.items()})
     steps = Transitions(features(seen), torch.ones(2, 2), 0, features(seen), 0)
     assert torch.allclose(mirror(OBSTACLES)(steps).state, other)
+
+
+def test_the_afterstate_has_the_speeds_that_the_robot_gets():
+    env, random = make(16), np.random.default_rng(0)
+    seen, _ = env.reset(seed=0)
+    for _ in range(6):  # enough to reach the top speed
+        action, before = random.uniform(-0.5, 1, (16, 2)).astype(np.float32), seen
+        seen, *_ = env.step(action)
+        expected = before | {"robot": np.hstack([before["robot"][:, :2], seen["robot"][:, 2:]])}
+        after = afterstate(features(as_tensors(before)), torch.tensor(action))
+        torch.testing.assert_close(after[:, :-2], features(as_tensors(expected)))
+
+
+def test_the_policy_turns_the_other_way_in_a_mirrored_world():
+    image = mirror(OBSTACLES)
+    policy = GaussianPolicy(Problem(len(image.order), 2, mirror=image), [16])
+    state = 10 * torch.randn(5, len(image.order))
+    forward, turn = policy.decide(state).T
+    assert turn.abs().min() > 1e-4
+    torch.testing.assert_close(
+        policy.decide(image.of_state(state)).T, torch.stack([forward, -turn])
+    )

@@ -10,10 +10,12 @@ from ipk.ddqn import DDQN, DDQNConfig, FusedQPolicy, QPolicy, double_q_target
 from ipk.fusion import Gaussian, categorical_fuse, kalman_fuse, read_at
 from ipk.guided import IPK, IPKConfig
 from ipk.interaction import Interaction
-from ipk.mdsac import MDSAC, MDSACConfig, WithStyle, distribution_loss
+from ipk.mdsac import MDSAC, MDSACConfig, WithStyle, distribution_loss, styled_value
+from ipk.networks import RowPooling
 from ipk.off_policy import OffPolicyLoop
-from ipk.policies import GaussianPolicy
+from ipk.policies import FusedPolicy, GaussianPolicy
 from ipk.prior import AgentPrior, ControllerAgent, WithPrior
+from ipk.problem import Problem
 from ipk.replay import ReplayBuffer, Transitions, importance_weights
 from ipk.sac import SACConfig
 from ipk.tabular import TablePolicy, TabularQ
@@ -154,3 +156,42 @@ def test_one_network_gambles_more_the_more_aggressive_its_style():
     timid, bold = policy.decide(torch.tensor([[0, -1.0], [0, 1]]))
     assert timid < -math.sqrt(0.5) and bold > math.sqrt(0.5)
     assert not learner.buffer.everything().state.any()
+
+
+def test_stretches_end_with_their_episode_and_at_the_newest_row():
+    """Two environments. The first ends after two steps, and the second is cut off after one."""
+    buffer = ReplayBuffer(7, 1, 1, torch.device("cpu"))
+    steps = [
+        ([90, 91], [0, 0], [92, 93], [1, 1]),  # the ring overwrites one of these
+        ([0, 10], [1, 8], [1, 11], [0, 0]),
+        ([1, 20], [2, 16], [2, 21], [1, 0]),
+        ([2, 21], [4, 32], [3, 22], [0, 0]),
+    ]
+    for state, reward, next_state, terminated in map(torch.Tensor, steps):
+        columns = state[:, None], torch.zeros(2, 1), reward, next_state[:, None], terminated
+        buffer.add(Transitions(*columns))
+    batch, discount = buffer.stretches(torch.tensor([2, 3, 5, 6]), 3, 0.5)
+    assert batch.reward.tolist() == [1 + 2 / 2, 8, 16 + 32 / 2, 4]
+    assert batch.next_state[:, 0].tolist() == [2, 11, 22, 3]
+    assert batch.terminated.tolist() == [1, 0, 0, 0]
+    assert discount.tolist() == [0.25, 0.5, 0.25, 0.5]
+
+
+def test_pooled_rows_count_in_any_order_and_empty_ones_not_at_all():
+    long, short = RowPooling((4, 2), [8, 16, 3]), RowPooling((3, 2), [6, 16, 3])
+    short.load_state_dict(long.state_dict())
+    own, first, second, empty = *torch.randn(3, 5, 2), torch.zeros(5, 2)
+    values = short(torch.cat([own, first, second], 1))
+    torch.testing.assert_close(long(torch.cat([own, second, empty, first], 1)), values)
+    assert not torch.allclose(short(torch.cat([own, first, first], 1)), values)
+
+
+def test_a_style_is_a_point_between_two_quantiles():
+    values = styled_value(torch.tensor(10.0), torch.tensor(2.0), torch.tensor([-1, 0, 1]), (-3, -1))
+    assert values.tolist() == [4, 6, 8]
+
+
+def test_a_prior_that_has_no_trust_yet_still_plays_its_own_episodes():
+    policy = FusedPolicy(Problem(2, 1), [8], floor=0.3)
+    policy.prior.trust.zero_()
+    assert policy.follow_prior(torch.tensor([[0.5, 0]]), torch.zeros(1, 1)) == pytest.approx(0.5)

@@ -51,6 +51,8 @@ def test_mdsac_resumes_bit_for_bit_and_takes_its_style_at_run_time(ipk):
         ipk(f"eval whole --count 1 --style {style} --out style{style}")
     assert summary("style-100")["style"] == -100
     assert summary("style-100")["return"] != summary("style100")["return"]
+    ipk("eval whole --count 1 --video 1 --tracking.obstacles false --out filmed")
+    assert Path("filmed/styles.png").is_file()
     assert "from -100 to 100" in ipk("eval whole --style 101 --out bad", fails=True)
     assert "has no styles" in ipk("eval rule --style 5 --out bad", fails=True)
 

@@ -63,7 +63,10 @@ def _vectors(adapter: Adapter) -> Graph:
         return lambda inputs: adapter.features({k: v for k, v in inputs.items() if k != STYLE})
     if isinstance(adapter, WithStyle):
         inner = _vectors(adapter.inner)
-        return lambda inputs: torch.cat([inner(inputs), inputs[STYLE][:, None] / MOST_STYLE], 1)
+        neutral = torch.zeros(1)  # for a prior whose learner has no style
+        return lambda inputs: torch.cat(
+            [inner(inputs), inputs.get(STYLE, neutral)[:, None] / MOST_STYLE], 1
+        )
     if isinstance(adapter, WithPrior):
         inner, mean = _vectors(adapter.inner), _suggestion(adapter.prior)
         no_spread = torch.zeros(1, adapter.problem.action_size)

@@ -87,6 +87,8 @@ class Interaction:
     def start(self, state: State, steps_done: int = 0) -> None:
         self.observation, _ = self.env.reset(seed=key_of(self._seed, "episodes", steps_done))
         self.state = state
+        if steps_done:  # a resumed run must not explore with the same noise again
+            self.random = Streams([key_of(int(key), steps_done) for key in self.random.counters])
 
     def step(self, action: Array, state: State) -> Outcome:
         with self.tally.timing("simulation"):

@@ -50,6 +50,7 @@ class OffPolicyLoop:
         self.agent = AdaptedAgent(adapter, copy.deepcopy(learner.policy))
         self.steps = 0
         self._updates_per_step = updates_per_step
+        self._is_on_cuda = learner.policy.device.type == "cuda"
 
     def start(self) -> None:
         self.interaction.start(self.adapter.initial_state(self.interaction.count), self.steps)
@@ -115,6 +116,7 @@ class OffPolicyLoop:
             "average": self.agent.network.state_dict(),
             "vectors": self._vectors,
             "random": torch.get_rng_state(),
+            "cuda_random": torch.cuda.get_rng_state() if self._is_on_cuda else None,
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
@@ -122,3 +124,5 @@ class OffPolicyLoop:
         self.agent.network.load_state_dict(saved["average"])
         self._vectors = saved["vectors"]
         torch.set_rng_state(saved["random"])
+        if self._is_on_cuda and saved["cuda_random"] is not None:
+            torch.cuda.set_rng_state(saved["cuda_random"])

@@ -14,6 +14,7 @@ from ipk.heartbeat import LOST, Heartbeat
 
 Item = TypeVar("Item")
 PATIENCE = timedelta(minutes=30)  # for a rank that is busy, such as one that evaluates
+JOINING = timedelta(minutes=5)  # for all ranks to start
 MEETING_POINT = "IPK_MEETING_POINT"  # a torch.distributed URL, in place of torchrun's variables
 
 
@@ -30,9 +31,14 @@ class Team:
         attempt = f"attempt{os.environ.get('TORCHELASTIC_RESTART_COUNT')}"
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
         try:
-            store, _, _ = next(dist.rendezvous(os.environ.get(MEETING_POINT, "env://"), rank, size))
+            url = os.environ.get(MEETING_POINT, "env://")
+            store, _, _ = next(dist.rendezvous(url, rank, size, timeout=JOINING))
             store = dist.PrefixStore(attempt, store)
+            store.set(f"joined {rank}", "")
+            store.wait([f"joined {each}" for each in range(size)], JOINING)
             dist.init_process_group(backend, None, PATIENCE, size, rank, store)
+            if device.type == "cuda":  # NCCL connects at its first use, blocking the heartbeat
+                dist.all_reduce(torch.zeros(1, device=device))
         except (RuntimeError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise ConnectionError(
@@ -46,7 +52,8 @@ class Team:
             yield
         except RuntimeError as error:
             raise ConnectionError(
-                f"Rank {self.rank} lost another rank, which has died or cannot be reached. " + LOST
+                f"Rank {self.rank} lost another rank, which has died or cannot be reached. {LOST}"
+                f"\ntorch.distributed says: {str(error).splitlines()[0]}"
             ) from error
 
     @property

@@ -109,9 +109,11 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row | None:
 
 
 def _fingerprint(record: Record, settings: EvalConfig, trials: Trials) -> str:
-    """Parts that another agent played, or under other settings, must not be counted."""
+    """Parts that were played by another agent, or with other inputs, must not be counted."""
     weights = [weight.numpy().tobytes() for weight in record.get("weights", {}).values()]
     functions = filter(names_function, (record["name"], settings.prior or ""))
-    code = [Path(name.rpartition(":")[0]).read_bytes() for name in functions]
-    facts = repr((record["name"], replace(settings, device="", threads=0), trials.labels))
-    return hashlib.sha256(b"".join([facts.encode(), *weights, *code])).hexdigest()[:16]
+    turn, paths = settings.left_turn, settings.tracking.paths
+    names = *(name.rpartition(":")[0] for name in functions), turn.net, turn.routes, *paths
+    files = [Path(name).read_bytes() for name in names if name and Path(name).is_file()]
+    facts = repr((record["name"], replace(settings, device="", threads=0), trials.episodes))
+    return hashlib.sha256(b"".join([facts.encode(), *weights, *files])).hexdigest()[:16]

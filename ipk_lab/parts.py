@@ -19,13 +19,19 @@ def play_in_parts(
     """Every trial's row, or None while other commands are playing the parts that are left."""
     shares = np.array_split(range(len(trials.seeds)), min(count, len(trials.seeds)))
     files = [folder / f"{part + 1}_of_{count}.json" for part in range(len(shares))]
-    for file, share in zip(files, shares, strict=True):
-        if lock := try_lock(file.with_suffix(".lock")):
-            try:
-                if not file.exists():
-                    write_atomically(file, json.dumps(play(_some(trials, share))).encode())
-            finally:
-                lock.release()
+
+    def play_part(file: Path, share: Array) -> bool:
+        if file.exists() or not (lock := try_lock(file.with_suffix(".lock"))):
+            return False
+        try:
+            if not file.exists():
+                write_atomically(file, json.dumps(play(_some(trials, share))).encode())
+        finally:
+            lock.release()
+        return True
+
+    while any(map(play_part, files, shares)):  # from the first again, whose holder may have died
+        pass
     if not all(map(Path.exists, files)):
         return None
     return [row for file in files for row in json.loads(file.read_bytes())]

@@ -1,5 +1,6 @@
 """Carry a run from where it stands to its last step: learn, log, evaluate and save."""
 
+import os
 import signal
 import time
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,8 @@ EACH_RANKS_OWN = "device", "threads", "workers", "scenes"
 
 def train(config: Config, out: Path) -> None:
     """Exits with 128 + the signal's number, after saving, if a signal stops it."""
+    if config.device == "cuda" and "WORLD_SIZE" not in os.environ:
+        choose_device(f"cuda:{config.workers - 1}")  # or rank 0 would wait for one that has failed
     with local_workers(config.workers, partial(_train_rank, config, out)):
         _train_rank(config, out)
 

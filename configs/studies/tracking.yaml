@@ -2,7 +2,7 @@
 seeds: [0, 1, 2]
 training:
   curve: {every: 30_000, count: 64}
-evaluation: {episodes: test, env: "driving:Tracking-v0", num_envs: 250}
+evaluation: {episodes: final, env: "driving:Tracking-v0", num_envs: 250}
 report:
   focus: fused M-DSAC
   baseline: M-DSAC

@@ -6,10 +6,9 @@ sac:
   gamma: 0.97
   twins: mean
   actor_learning_rate: 1.0e-3
-  target_entropy: -1.5
   tau: 0.01
   start_temperature: 0.02
 mdsac:
-  sigmas: [-3.5, -0.7]
+  sigmas: [-3.5, -0.4]
   clip: 30
-  weighting: 0.7
+  weighting: 0.8

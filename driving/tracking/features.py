@@ -15,10 +15,10 @@ from driving.tracking.task import (
 from ipk.problem import Mirror
 
 CURVATURES_AT = [0, 2, 5]  # points of the preview
-LOOKAHEAD_SECONDS = 6.0
+LOOKAHEAD_SECONDS, DRIFT_SECONDS = 6.0, 1.5
 _SPEED_UNIT, _TURN_UNIT = 0.2, 0.5
 _CHANGES, _TOP_SPEEDS = torch.tensor(STEP * TOP_ACCELERATIONS), torch.tensor(TOP_SPEEDS)
-_ROBOT_SIGNS = -1, -1, -1, -1, 1, -1, -1, *[-1] * len(CURVATURES_AT), -1
+_ROBOT_SIGNS = -1, -1, -1, -1, 1, -1, -1, -1, 1, *[-1] * len(CURVATURES_AT), -1
 _OBSTACLE_SIGNS = 1, 1, 1, -1, 1, -1, 1, -1, 1
 
 
@@ -43,7 +43,7 @@ def features(seen: dict[str, Tensor]) -> Tensor:
         (robot.offset / 0.08).tanh(),
         robot.angle,
         (robot.angle / 0.15).tanh(),
-        *_motion(robot.speed, robot.turn_rate, curvatures[:, :1]),
+        *_motion(robot, curvatures[:, :1]),
         curvatures,
         seen["path"][:, -1:, 1] / 2,
     )
@@ -66,23 +66,23 @@ def features(seen: dict[str, Tensor]) -> Tensor:
     return torch.cat([*parts, *(2 * near * part for part in each)], 1)
 
 
-def _motion(speed: Tensor, turn_rate: Tensor, curvature: Tensor) -> tuple[Tensor, ...]:
-    beyond_the_curve = turn_rate - speed * curvature
-    return (
-        (speed - REFERENCE_SPEED) / _SPEED_UNIT,
-        turn_rate / _TURN_UNIT,
-        (8 * beyond_the_curve).tanh(),
-    )
+def _motion(robot: Robot, curvature: Tensor) -> tuple[Tensor, ...]:
+    """With the offset that it leads to, without which small offsets go uncorrected."""
+    beyond_the_curve = robot.turn_rate - robot.speed * curvature
+    heading = robot.angle + beyond_the_curve * DRIFT_SECONDS / 2
+    drift = ((robot.offset + robot.speed * DRIFT_SECONDS * heading) / 0.1).tanh()
+    speed, turn_rate = (robot.speed - REFERENCE_SPEED) / _SPEED_UNIT, robot.turn_rate / _TURN_UNIT
+    return speed, turn_rate, (8 * beyond_the_curve).tanh(), drift, drift.abs()
 
 
 def afterstate(state: Tensor, action: Tensor) -> Tensor:
     """An action matters by the speeds that it leads to, and by its effort."""
-    place, (speed, turn_rate, _), rest = state[:, :4], state[:, 4:7].split(1, 1), state[:, 7:]
+    place, rest = state[:, :4], state[:, 9:]
+    offset, _, angle, _, speed, turn_rate = state[:, :6].split(1, 1)
     speeds = torch.cat([speed * _SPEED_UNIT + REFERENCE_SPEED, turn_rate * _TURN_UNIT], 1)
     speeds, top = speeds + action * _CHANGES.to(state), _TOP_SPEEDS.to(state)
-    speed, turn_rate = speeds.clamp(-top, top).split(1, 1)
-    motion = _motion(speed, turn_rate, rest[:, :1])
-    return torch.cat([place, *motion, rest, action**2], 1)
+    robot = Robot(offset, angle, *speeds.clamp(-top, top).split(1, 1))
+    return torch.cat([place, *_motion(robot, rest[:, :1]), rest, action**2], 1)
 
 
 def mirror(obstacles: int) -> Mirror:

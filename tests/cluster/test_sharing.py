@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from ipk_lab.domain import Trials
+from ipk_lab.parts import play_in_parts
 from ipk_lab.run_folder import try_lock
 from ipk_lab.scoring import read_table
 from tests.support.commands import running
@@ -31,6 +33,24 @@ def test_a_part_is_left_to_its_holder_and_never_counts_under_other_settings(ipk)
     assert Path("eval/episodes.csv").read_text() == before
     ipk(f"{command} --task.max-steps 3")
     assert {row["steps"] for row in read_table(Path("eval/episodes.csv"))} == {"3"}
+
+
+def test_a_part_whose_holder_dies_is_taken_over():
+    held = try_lock(Path("parts/1_of_2.lock"))
+    trials = Trials([{"episode": 0}, {"episode": 1}], [0, 1])
+    rows = play_in_parts(lambda some: held.release() or some.labels, trials, 2, Path("parts"))
+    assert rows == trials.labels
+
+
+def test_parts_do_not_outlive_an_edited_path(ipk):
+    times = []
+    for metres in 2, 4:
+        Path("path.csv").write_text(f"0,0\n{metres},0")
+        ipk(
+            "eval rule --env driving:Tracking-v0 --tracking.paths path.csv --count 2 --parts 2 --out o"
+        )
+        times.append(float(read_table(Path("o/episodes.csv"))[0]["time"]))
+    assert times[1] > 1.5 * times[0]
 
 
 def test_a_study_leaves_held_jobs_and_the_report_to_their_holder(ipk):

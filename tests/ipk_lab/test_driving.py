@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from ipk import checkpoint
+from ipk_lab.run_folder import newest_checkpoint
 
 SHORT = "--steps 128 --sac.initial-steps 64 --ddqn.initial-steps 64"
 
@@ -55,6 +56,19 @@ def test_mdsac_resumes_bit_for_bit_and_takes_its_style_at_run_time(ipk):
     assert Path("filmed/styles.png").is_file()
     assert "from -100 to 100" in ipk("eval whole --style 101 --out bad", fails=True)
     assert "has no styles" in ipk("eval rule --style 5 --out bad", fails=True)
+
+
+@pytest.mark.parametrize("learner", ["ddqn", "ddqn --prior rule", "tabular"])
+def test_a_discrete_learner_resumes_with_all_that_it_saved(ipk, learner):
+    """SUMO's episodes restart, so what is compared is the state as saved and as loaded."""
+    command = f"train left_turn/ddqn {SHORT} --learner {learner}"
+    ipk(f"{command} --out first")
+    ipk(f"{command} --start-from first --steps 0 --out second")
+    for run in "first", "second":
+        loop = newest_checkpoint(Path(run))["loop"]
+        checkpoint.save(Path(f"{run}.state"), {part: loop[part] for part in ("learner", "average")})
+    assert Path("first.state").read_bytes() == Path("second.state").read_bytes()
+    assert "Resuming" in ipk(f"{command} --steps 192 --out first")
 
 
 def test_learning_goes_on_from_another_runs_weights_and_buffer(ipk):

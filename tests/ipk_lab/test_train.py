@@ -61,6 +61,7 @@ def test_torchrun_and_workers_train_alike(ipk):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     local = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     subprocess.run([*torchrun, *local, "-m", "ipk_lab", *command.split(), "--out=a"], check=True)
+    ipk(f"{command} --workers 2 --steps 256 --out b")  # and resume alike
     ipk(f"{command} --workers 2 --out b")
     assert same_weights("a", "b")
     assert [line["steps"] for line in read_metrics(Path("b"))] == [256, 512]

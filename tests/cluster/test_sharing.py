@@ -43,12 +43,10 @@ def test_a_part_whose_holder_dies_is_taken_over():
 
 
 def test_parts_do_not_outlive_an_edited_path(ipk):
-    times = []
+    command, times = "eval rule --env driving:Tracking-v0 --tracking.paths path.csv", []
     for metres in 2, 4:
         Path("path.csv").write_text(f"0,0\n{metres},0")
-        ipk(
-            "eval rule --env driving:Tracking-v0 --tracking.paths path.csv --count 2 --parts 2 --out o"
-        )
+        ipk(f"{command} --count 2 --parts 2 --out o")
         times.append(float(read_table(Path("o/episodes.csv"))[0]["time"]))
     assert times[1] > 1.5 * times[0]
 

@@ -47,7 +47,7 @@ def episodes_file(arm, seed):
 
 
 def run_theirs(seed):
-    config = parse(Config, read_preset("gym/highway"))
+    config = parse(Config, read_preset("gym/ddqn_highway"))
     model = DQN("MlpPolicy", gymnasium.make(config.env), seed=seed, device="cpu", **SETTINGS)
     model.learn(config.steps)
     domain = domain_of(config)

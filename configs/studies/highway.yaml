@@ -2,4 +2,4 @@
 seeds: [0, 1, 2]
 evaluation: {count: 1000, num_envs: 1}
 arms:
-  Double DQN: {extends: gym/highway}
+  Double DQN: {extends: gym/ddqn_highway}

@@ -19,21 +19,21 @@ class ReportConfig:
 
     Args:
         score: What arms are compared by; by default SPL where there is one, and else the return.
-        shown: The scores in the page's tables; by default the task's first two.
         focus: The arm whose differences from the others are tabulated.
         baseline: The arm whose final score, plus `margin`, is the target to reach.
         margin: Added to the baseline's score, or without a baseline the target itself.
         early_steps: Collisions are counted over so many steps of training.
         figures: Lists of arms to draw together. By default all share each figure.
+        shown: The scores in the page's tables; by default the task's first two.
     """
 
     score: str | None = None
-    shown: list[str] | None = None
     focus: str | None = None
     baseline: str | None = None
     margin: float | None = None
     early_steps: int = 40_000
     figures: list[list[str]] | None = None
+    shown: list[str] | None = None
 
     def __post_init__(self) -> None:
         require_positive(self, "early_steps")

@@ -63,7 +63,8 @@ def loop_of(team, flags):
 
 def train_a_resnet(delay):
     team = Team.join(CPU)
-    loop = loop_of(team, "--network.encoder resnet18 --ppo.rollout-steps 8 --ppo.epochs 1")
+    brief = "--ppo.rollout-steps 8 --ppo.epochs 1 --ppo.optimiser adam"
+    loop = loop_of(team, f"--network.encoder resnet18 {brief}")
     before = {name: part.clone() for name, part in loop.agent.network.state_dict().items()}
     step = loop.interaction.step
     loop.interaction.step = lambda *given: time.sleep(delay) or step(*given)

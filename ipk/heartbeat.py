@@ -32,10 +32,11 @@ class Heartbeat:
 
     def _beat(self) -> None:
         with suppress(RuntimeError):  # the store is gone, and the silence will tell
+            for key in self._keys:  # reading one that is not there yet would block
+                self._store.add(key, 0)
             while not self._stopped.wait(BEAT_SECONDS):
                 self._store.add(self._keys[self._rank], 1)
-                if self._store.check(self._keys):
-                    self._beats = self._store.multi_get(self._keys)
+                self._beats = self._store.multi_get(self._keys)
 
     def _watch(self) -> None:
         """It counts looks, not seconds, so that a job that was suspended as a whole lives on."""

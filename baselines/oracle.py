@@ -28,7 +28,7 @@ class Oracle(PrimitiveAgent):
         rotations = turned(tried["rotation"], np.tile(self._turns, len(progress)))
         rotations[len(self._turns) // 2 :: len(self._turns)] = progress["rotation"]  # to the bit
         targets = ahead(starts, rotations, self.task.forward_step)
-        ends = simulator.walk(agents, starts, targets)
+        ends = self._navigation.walk(agents, starts, targets)
         left = simulator.geodesics(agents, ends, tried["goal"].copy())
         left[np.linalg.norm(ends - starts, axis=1) < 0.01] = np.inf
         if not self.task.sliding:  # an agent that has touched a wall may never come free

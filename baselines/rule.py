@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from habitat_ext.agent.motion import LAST_GOAL, LAST_MOTION, no_motion, slip
+from habitat_ext.agent.motion import LAST_GOAL, LAST_MOTION, no_motion, sensed_motion, slip
 from habitat_ext.agent.primitives import PrimitiveAgent
 from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan
 from habitat_ext.agent.stopping import has_arrived
@@ -51,9 +51,8 @@ class AvoidanceRule(PrimitiveAgent):
         task = self.task
         distance, bearing = observation[GOAL].T
         free = self._free_distances(observation["depth"])
-        short = slip(
-            *map(torch.from_numpy, (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION]))
-        )[:, 0].numpy()
+        goals = map(torch.from_numpy, (observation[GOAL], state[LAST_GOAL]))
+        short = slip(*goals, sensed_motion(observation | state))[:, 0].numpy()
         bumped = short > 0.7 * task.forward_step
         passable = free > np.minimum(distance, 2 * task.forward_step)[:, None]
         blocked = bumped | ~passable.any(1)

@@ -10,10 +10,12 @@ from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from habitat_ext.navmesh.batch import geodesics, navmesh_slots, set_navmesh, walk_all
+from habitat_ext.noise.motion import noisy_motions
+from habitat_ext.noise.sensors import RANGE, SensorNoise, find_redwood_table
 from habitat_ext.render.draw import draw_all, model_slots, set_model
 from habitat_ext.render.model import Model
 from habitat_ext.scenes import open_model, open_navmesh
-from habitat_ext.simulator import Agents, Points
+from habitat_ext.simulator import Agents, Images, Keys, Points
 from habitat_ext.task import Task
 from habitat_ext.texture_check import require_textures
 
@@ -27,14 +29,13 @@ def _weight(model: Model) -> int:
 
 
 class BuiltinSimulator:
-    def __init__(self, task: Task, agents: int) -> None:
+    def __init__(self, task: Task, agents: int, redwood_table: str | Path | None) -> None:
         self._task = task
-        self._lens = (
-            math.radians(task.camera_tilt),
-            task.focal_length,
-            float(task.min_depth),
-            float(task.max_depth),
-        )
+        depths = (0, RANGE) if task.depth_noise else (task.min_depth, task.max_depth)
+        self._lens = math.radians(task.camera_tilt), task.focal_length, *map(float, depths)
+        table = find_redwood_table(redwood_table) if task.depth_noise else None
+        self._noise = SensorNoise(task, table) if task.depth_noise or task.rgb_noise else None
+        self.distorts_depth = table is not None
         for_body = partial(
             open_navmesh, agent_radius=task.agent_radius, agent_height=task.agent_height
         )
@@ -63,7 +64,12 @@ class BuiltinSimulator:
     def geodesics(self, agents: Agents, starts: Points, goals: Points) -> NDArray[np.float32]:
         return geodesics(self._navmesh_slots, agents, starts, goals)
 
-    def render(self, agents: Agents, poses: NDArray[Any], images: dict[str, NDArray[Any]]) -> None:
+    def noisy_motions(
+        self, agents: Agents, metres: NDArray[Any], radians: NDArray[Any], keys: Keys
+    ) -> NDArray[np.float64]:
+        return noisy_motions(metres, radians, self._task.motion_noise, keys)
+
+    def render(self, agents: Agents, poses: NDArray[Any], keys: Keys, images: Images) -> None:
         while self._undrawn:
             agent, mesh = self._undrawn.popitem()
             model = self._open_model(mesh)
@@ -75,6 +81,8 @@ class BuiltinSimulator:
             depth = np.empty((self._agents, *self._task.image_size, 1), np.float32)
         eyes = poses + np.array([0, self._task.camera_height, 0, 0])
         draw_all(self._model_slots, agents, eyes, self._lens, images.get("rgb", _NO_RGB), depth)
+        if self._noise:
+            self._noise.add(agents, keys, images)
 
     def close(self) -> None:
         self._navmesh_slots = self._model_slots = None

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from habitat_ext.errors import DataError, SimulatorError
-from habitat_ext.simulator import Agents, Points
+from habitat_ext.simulator import Agents, Images, Keys, Points
 from habitat_ext.task import Task
 
 LEAST_SCENES_AT_ONCE = 4  # DD-PPO's number of environments
@@ -81,6 +81,7 @@ class HabitatSimulator:
     def __init__(self, task: Task, agents: int, gpu: int) -> None:
         require_habitat()
         self._task, self._gpu = task, gpu
+        self.distorts_depth = task.depth_noise > 0
         self._cores = numba.config.NUMBA_NUM_THREADS
         self.scenes_at_once = min(agents, max(self._cores, LEAST_SCENES_AT_ONCE))
         self._workers: list[_Worker] = []
@@ -123,7 +124,13 @@ class HabitatSimulator:
     def geodesics(self, agents: Agents, starts: Points, goals: Points) -> NDArray[np.float32]:
         return np.array(self._ask_all("geodesics", agents, starts, goals))
 
-    def render(self, agents: Agents, poses: NDArray[Any], images: dict[str, NDArray[Any]]) -> None:
+    def noisy_motions(
+        self, agents: Agents, metres: NDArray[Any], radians: NDArray[Any], keys: Keys
+    ) -> NDArray[np.float64]:
+        return np.array(self._ask_all("noisy_motions", agents, metres, radians, keys))
+
+    def render(self, agents: Agents, poses: NDArray[Any], keys: Keys, images: Images) -> None:
+        """habitat-sim's sensor noise takes no seed, so it ignores the keys."""
         for agent, view in zip(agents, self._ask_all("render", agents, poses[agents]), strict=True):
             for name, image in view.items():
                 images[name][agent] = image

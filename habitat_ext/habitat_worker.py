@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from habitat_ext.habitat_noise import noisy_actions, sensor_noise
 from habitat_ext.simulator import Points
 from habitat_ext.stage import dataset_configs
 from habitat_ext.task import Task
@@ -42,6 +43,8 @@ class Stage:
             camera.resolution, camera.hfov = list(task.image_size), task.hfov
             camera.position = [0.0, task.camera_height, 0.0]
             camera.orientation = [math.radians(task.camera_tilt), 0.0, 0.0]
+            if noise := sensor_noise(task, name):
+                camera.noise_model, camera.noise_model_kwargs = noise
             body.sensor_specifications.append(camera)
         configuration = habitat_sim.Configuration(settings, [body])
         self._sizes[mesh] = mesh.stat().st_size
@@ -65,6 +68,24 @@ class Stage:
             path.requested_start, path.requested_end = start, goal
             self._sim.pathfinder.find_path(path)
         return np.array([path.geodesic_distance for path in paths], np.float32)
+
+    def noisy_motions(self, metres: Any, radians: Any, keys: Any) -> list[tuple[float, ...]]:
+        """Each is tried out on a body at the origin, which no wall holds up."""
+        import habitat_sim
+
+        graph, motions = habitat_sim.SceneGraph(), []
+        controls = habitat_sim.agent.ObjectControls()
+        actions = noisy_actions(self._task)
+        for forward, turn, key in zip(metres, radians, keys, strict=True):
+            np.random.seed(key % 2**32)
+            action = actions[
+                "move_forward" if forward else "turn_left" if turn > 0 else "turn_right"
+            ]
+            body = graph.get_root_node().create_child()
+            controls.action(body, action.name, action.actuation, apply_filter=False)
+            turned = 2 * math.atan2(body.rotation.vector.y, body.rotation.scalar)
+            motions.append((-body.translation.z, -body.translation.x, turned))
+        return motions
 
     def render(self, poses: NDArray[Any]) -> list[dict[str, NDArray[Any]]]:
         return [self._view(pose[:3], pose[3]) for pose in poses]

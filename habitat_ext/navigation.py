@@ -6,11 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from habitat_ext.episodes import Episode
+from habitat_ext.noise.motion import commanded
 from habitat_ext.simulator import Agents, Points, Simulator
-from habitat_ext.task import GOAL, SLACK_REWARD, SUCCESS_REWARD, Task, path_efficiency, point_goal
+from habitat_ext.task import (
+    GOAL,
+    LAST_TURN,
+    SLACK_REWARD,
+    START_GOAL,
+    SUCCESS_REWARD,
+    Task,
+    path_efficiency,
+    point_goal,
+)
 
 Observation = dict[str, NDArray[Any]]
 
+HEAD_START = 1e-4  # metres
 PROGRESS = np.dtype(
     [
         ("position", "f4", 3),
@@ -23,6 +34,9 @@ PROGRESS = np.dtype(
         ("steps", "i8"),
         ("collided", "?"),
         ("success", "?"),
+        ("start_goal", "f4", 2),
+        ("last_turn", "f4", 1),
+        ("noise_key", "i8"),  # decides the noise of the next step, and of the present images
     ],
     align=True,
 )
@@ -40,11 +54,18 @@ def turned(rotations: NDArray[np.float32], radians: NDArray[Any]) -> NDArray[np.
     return np.stack([y, w], 1) / np.sqrt(y * y + w * w)[:, None]
 
 
-def ahead(positions: Points, rotations: NDArray[np.float32], metres: Any) -> Points:
-    (y, w), targets, length = rotations.T, positions.copy(), np.float32(metres)
-    targets[:, 0] -= length * (2 * y * w)
-    targets[:, 2] -= length * (1 - 2 * y * y)
+def ahead(positions: Points, rotations: NDArray[np.float32], metres: Any, left: Any = 0) -> Points:
+    (y, w), targets = rotations.T, positions.copy()
+    sin, cos, metres, left = 2 * y * w, 1 - 2 * y * y, np.float32(metres), np.float32(left)
+    targets[:, 0] -= metres * sin + left * cos
+    targets[:, 2] -= metres * cos - left * sin
     return targets
+
+
+def clear_of_wall(starts: Points, targets: Points) -> Points:
+    """A step that begins just after its start does not count as crossing the wall it stood at."""
+    steps = targets - starts
+    return starts + steps * (HEAD_START / (np.linalg.norm(steps, axis=-1, keepdims=True) + 1e-9))
 
 
 class Navigation:
@@ -58,7 +79,7 @@ class Navigation:
             name: task.observation_space()[name] for name in task.sensors
         }
 
-    def begin(self, agent: int, episode: Episode) -> bool:
+    def begin(self, agent: int, episode: Episode, noise_key: int = 0) -> bool:
         """Place an agent. False if the episode cannot be scored: no path, or none to walk."""
         if agent not in self.episodes or self.episodes[agent].mesh != episode.mesh:
             self.simulator.enter(agent, episode.mesh)
@@ -67,7 +88,9 @@ class Navigation:
             np.array([agent]), episode.start[None], episode.goal[None]
         )
         pose = episode.start, episode.heading, rotation_by(episode.heading)
-        self.progress[agent] = (*pose, episode.goal, shortest, shortest, 0, 0, False, False)
+        so_far = shortest, shortest, 0, 0, False, False
+        sensed = point_goal(episode.start[None], episode.heading, episode.goal[None])[0], 0
+        self.progress[agent] = (*pose, episode.goal, *so_far, *sensed, noise_key)
         return bool(0 < shortest < np.inf)
 
     def advance(
@@ -76,28 +99,40 @@ class Navigation:
         """Returns the rewards, who stopped, and who ran out of time."""
         progress = self.progress
         metres, radians, stopped = self.task.decode(actions)
+        motions = commanded(metres, radians)
+        if self.task.motion_noise and len(going := np.flatnonzero(~stopped)):
+            motions[going] = self.simulator.noisy_motions(
+                going, metres[going], radians[going], progress["noise_key"][going]
+            )
         before = progress["distance"].copy()
         progress["collided"] = False
-        if len(movers := np.flatnonzero(metres)):
-            self._move(movers, metres[movers])
+        if len(movers := np.flatnonzero(motions[:, 0])):
+            self._move(movers, *motions[movers, :2].T)
+        progress["last_turn"][:, 0] = radians = motions[:, 2]
         progress["heading"] += radians
         turners = np.flatnonzero(radians)
         progress["rotation"][turners] = turned(progress["rotation"][turners], radians[turners])
         progress["steps"] += 1
+        progress["noise_key"] += 1
         progress["success"] = stopped & (progress["distance"] < self.task.success_distance)
         rewards = SUCCESS_REWARD * progress["success"]
         if self.task.reward == "dense":
             rewards += before - progress["distance"] + SLACK_REWARD
         return rewards, stopped, ~stopped & (progress["steps"] >= self.task.max_steps)
 
-    def _move(self, agents: Agents, metres: NDArray[Any]) -> None:
+    def walk(self, agents: Agents, starts: Points, targets: Points) -> Points:
+        if not (self.task.sliding or self.task.sticky_walls):
+            starts = clear_of_wall(starts, targets)
+        return self.simulator.walk(agents, starts, targets)
+
+    def _move(self, agents: Agents, metres: NDArray[Any], left: NDArray[Any]) -> None:
         progress = self.progress
         starts, rotations = progress["position"][agents], progress["rotation"][agents]
-        ends = self.simulator.walk(agents, starts, ahead(starts, rotations, metres))
+        ends = self.walk(agents, starts, ahead(starts, rotations, metres, left))
         moved = np.square(ends - starts).sum(1)
         distances = self.simulator.geodesics(agents, ends, progress["goal"][agents])
         progress["position"][agents] = ends
-        progress["collided"][agents] = moved + 1e-5 < metres**2
+        progress["collided"][agents] = moved + 1e-5 < metres**2 + left**2
         progress["travelled"][agents] += np.sqrt(moved)
         # On a rim the agent can snap to another island for a step; that must not reach a reward.
         reachable = np.isfinite(distances)
@@ -114,10 +149,13 @@ class Navigation:
         }
         if images:
             poses = np.column_stack([progress["position"], progress["heading"]])
-            self.simulator.render(agents, poses, images)
-        return images | {
-            GOAL: point_goal(progress["position"], progress["heading"], progress["goal"])
+            self.simulator.render(agents, poses, progress["noise_key"], images)
+        sensed = {
+            GOAL: point_goal(progress["position"], progress["heading"], progress["goal"]),
+            START_GOAL: progress["start_goal"].copy(),
+            LAST_TURN: progress["last_turn"].copy(),
         }
+        return images | {name: sensed[name] for name in self.task.goal_sensors}
 
     def metrics(self) -> dict[str, NDArray[Any]]:
         progress = self.progress.copy()

@@ -11,6 +11,8 @@ from habitat_ext.task import Task
 
 Agents = NDArray[np.int64]  # which of a simulator's agents the rows of other arguments belong to
 Points = NDArray[np.float32]
+Keys = NDArray[np.int64]  # each decides one agent's noise
+Images = dict[str, NDArray[Any]]
 Backend = Literal["builtin", "habitat"]
 
 
@@ -18,6 +20,7 @@ class Simulator(Protocol):
     """Several agents, each alone in a scene. The caller keeps their poses."""
 
     scenes_at_once: int  # how many the agents should be spread over
+    distorts_depth: bool  # by the Redwood table
 
     def enter(self, agent: int, mesh: Path) -> None: ...
 
@@ -27,19 +30,31 @@ class Simulator(Protocol):
     def geodesics(self, agents: Agents, starts: Points, goals: Points) -> NDArray[np.float32]:
         """Infinite where there is no path."""
 
-    def render(self, agents: Agents, poses: NDArray[Any], images: dict[str, NDArray[Any]]) -> None:
-        """Fill these agents' rows of each image. `poses` has every agent's x, y, z and heading."""
+    def noisy_motions(
+        self, agents: Agents, metres: NDArray[Any], radians: NDArray[Any], keys: Keys
+    ) -> NDArray[np.float64]:
+        """What comes of each command: metres ahead, metres to the left, then radians."""
+
+    def render(self, agents: Agents, poses: NDArray[Any], keys: Keys, images: Images) -> None:
+        """Fill these agents' rows of each image. `poses` has every agent's x, y, z and heading.
+
+        `keys` are every agent's too.
+        """
 
     def close(self) -> None: ...
 
 
-def make_simulator(backend: Backend, task: Task, agents: int, gpu: int) -> Simulator:
+def make_simulator(
+    backend: Backend, task: Task, agents: int, gpu: int, redwood_table: str | Path | None
+) -> Simulator:
     if backend == "builtin":
         from habitat_ext.builtin import BuiltinSimulator
 
-        return BuiltinSimulator(task, agents)
+        return BuiltinSimulator(task, agents, redwood_table)
     if backend == "habitat":
         from habitat_ext.habitat_backend import HabitatSimulator
 
+        if redwood_table:
+            raise DataError("habitat-sim reads its own Redwood table: leave out redwood_table.")
         return HabitatSimulator(task, agents, gpu)
     raise DataError(f"The backend must be builtin or habitat, not {backend!r}.")

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from habitat_ext.errors import DataError
 
 GOAL = "pointgoal_with_gps_compass"
+START_GOAL = "pointgoal"  # as it was at the episode's start
+LAST_TURN = "last_turn"  # the radians that the last step really turned
 MAX_RESOLUTION = 4096
 SLACK_REWARD = -0.01
 SUCCESS_REWARD = 2.5
@@ -46,9 +48,15 @@ class Task:
         forward_step: The longest move in one step.
         turn_angle: The largest turn in one step.
         sliding: Whether the agent slides along what it hits.
+        sticky_walls: Whether, without sliding, a wall also stops a step that leads away from it, as
+            in habitat-sim 0.3.4. Earlier releases let the agent go.
         success_distance: How near the goal the agent must stop, by geodesic.
         max_steps: The episode's time limit.
         reward: Habitat's reward for progress and success, or its success term alone.
+        gps: Whether the goal sensor follows the agent, or tells only where the goal was at first.
+        motion_noise: The multiplier of PyRobot's errors for a LoCoBot.
+        rgb_noise: The standard deviation of Gaussian noise on colours from 0 to 1.
+        depth_noise: The multiplier of the Redwood model's noise; 0 leaves the model out.
     """
 
     resolution: int | tuple[int, int] = 256
@@ -64,13 +72,21 @@ class Task:
     forward_step: float = 0.25
     turn_angle: float = 10.0
     sliding: bool = True
+    sticky_walls: bool = True
     success_distance: float = 0.2
     max_steps: int = 500
     reward: Literal["dense", "success"] = "dense"
+    gps: bool = True
+    motion_noise: float = 0.0
+    rgb_noise: float = 0.0
+    depth_noise: float = 0.0
 
     def __post_init__(self) -> None:
         positive = "agent_radius", "agent_height", "forward_step", "turn_angle", "success_distance"
-        rules = {name: (0 < getattr(self, name) < math.inf, "positive") for name in positive} | {
+        noises = "motion_noise", "rgb_noise", "depth_noise"
+        rules = {name: (0 < getattr(self, name) < math.inf, "positive") for name in positive}
+        rules |= {name: (0 <= getattr(self, name) <= 10, "from 0 to 10") for name in noises}
+        rules |= {
             "resolution": (
                 all(1 <= side <= MAX_RESOLUTION for side in self.image_size),
                 f"1 to {MAX_RESOLUTION} pixels",
@@ -87,6 +103,8 @@ class Task:
         for name, (holds, wanted) in rules.items():
             if not holds:
                 raise DataError(f"The task's {name} must be {wanted}, not {getattr(self, name)!r}.")
+        if self.motion_noise and self.actions != "discrete":
+            raise DataError("PyRobot's motion noise exists for Habitat's four actions only.")
 
     @property
     def image_size(self) -> tuple[int, int]:
@@ -99,14 +117,24 @@ class Task:
         """In pixels."""
         return self.image_size[1] / 2 / math.tan(math.radians(self.hfov) / 2)
 
+    @property
+    def goal_sensors(self) -> tuple[str, ...]:
+        """With noisy turns, the goal's distance and bearing do not tell how the agent moved."""
+        if not self.gps:
+            return (START_GOAL,)
+        return (GOAL, LAST_TURN) if self.motion_noise else (GOAL,)
+
     def observation_space(self) -> spaces.Dict:
-        images: dict[str, spaces.Space[Any]] = {
-            "rgb": spaces.Box(0, 255, (*self.image_size, 3), np.uint8),
-            "depth": spaces.Box(0, 1, (*self.image_size, 1), np.float32),
-        }
         farthest = np.finfo(np.float32).max
         goal = spaces.Box(*np.array([(0, -np.pi), (farthest, np.pi)], np.float32))
-        return spaces.Dict({**{name: images[name] for name in self.sensors}, GOAL: goal})
+        known: dict[str, spaces.Space[Any]] = {
+            "rgb": spaces.Box(0, 255, (*self.image_size, 3), np.uint8),
+            "depth": spaces.Box(0, 1, (*self.image_size, 1), np.float32),
+            GOAL: goal,
+            START_GOAL: goal,
+            LAST_TURN: spaces.Box(-2 * np.pi, 2 * np.pi, (1,), np.float32),
+        }
+        return spaces.Dict({name: known[name] for name in (*self.sensors, *self.goal_sensors)})
 
     def action_space(self) -> spaces.Space[Any]:
         if self.actions == "discrete":
@@ -138,7 +166,7 @@ class Task:
 
 
 def point_goal(
-    positions: NDArray[Any], headings: NDArray[Any], goals: NDArray[Any]
+    positions: NDArray[Any], headings: NDArray[Any] | float, goals: NDArray[Any]
 ) -> NDArray[Any]:
     """The goal's horizontal distance and its bearing, positive to the left."""
     x, _, z = (goals - positions).T

@@ -15,10 +15,12 @@ from habitat_ext.datasets import open_episodes
 from habitat_ext.episodes import Episode
 from habitat_ext.errors import DataError, SimulatorError
 from habitat_ext.navigation import PROGRESS, Navigation, Observation
+from habitat_ext.protocols import Protocol, protocol_settings
 from habitat_ext.simulator import Backend, make_simulator
 from habitat_ext.task import Task
 
 MAX_UNUSABLE_IN_A_ROW = 200
+MAX_UNUSABLE_NAMED = 5
 Info = dict[str, Any]
 
 logger = logging.getLogger(__name__)
@@ -39,7 +41,9 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         scene_steps: Steps after which an environment's next episode is in a new scene.
         share: This process's rank and the number of processes that divide the scenes.
         gpu: The GPU that habitat-sim renders on; -1 takes the default, which may be software.
-        task: Fields of `Task`.
+        protocol: Fields of `Task` by name: standard, challenge2020 or challenge2021.
+        redwood_table: The depth noise's distortion table. By default habitat-sim's, if installed.
+        task: Fields of `Task`, over the protocol's.
     """
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}  # noqa: RUF012
@@ -54,12 +58,14 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         scene_steps: float = 2000,
         share: tuple[int, int] = (0, 1),
         gpu: int = -1,
+        protocol: Protocol = "standard",
+        redwood_table: str | Path | None = None,
         **task: Any,
     ) -> None:
         known = [field.name for field in fields(Task)]
         if unknown := sorted(set(task) - set(known)):
             raise DataError(f"PointNav has no option {unknown[0]!r}. It has: {', '.join(known)}.")
-        self.task = Task(**task)
+        self.task = Task(**protocol_settings(protocol) | task)
         self.num_envs = num_envs
         self.single_observation_space = self.task.observation_space()
         self.single_action_space = self.task.action_space()
@@ -67,7 +73,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.episode_set = open_episodes(episodes, Path(scenes), only_scenes)
         self.navigation = Navigation(
-            self.task, make_simulator(backend, self.task, num_envs, gpu), num_envs
+            self.task, make_simulator(backend, self.task, num_envs, gpu, redwood_table), num_envs
         )
         self.unusable: set[tuple[str, str]] = set()
         rank, ranks = share
@@ -77,6 +83,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         self._groups = self.navigation.simulator.scenes_at_once
         self._scene_of = [""] * self._groups
         self._steps_in_scene = np.zeros(self._groups, np.int64)
+        self._is_noisy = any((self.task.motion_noise, self.task.rgb_noise, self.task.depth_noise))
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
@@ -91,7 +98,8 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
             self._scene_of = [""] * self._groups
         for agent in np.flatnonzero(mask).tolist():
             if "episodes" in options:
-                self._begin(agent, options["episodes"][agent])
+                own = np.random.default_rng(seed[agent]) if isinstance(seed, list) else None
+                self._begin(agent, options["episodes"][agent], own)
             elif "episode_id" in options:
                 self._begin(
                     agent, self.episode_set.find(self._named_scene(options), options["episode_id"])
@@ -147,14 +155,16 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
 
     def is_usable(self, episode: Episode, agent: int = 0) -> bool:
         """Start the episode to find out, and name it in the log the first time that it is not."""
-        usable = self.navigation.begin(agent, episode)
+        usable = self.navigation.begin(agent, episode, self._noise_key())
         if not usable and episode[:2] not in self.unusable:
             self.unusable.add(episode[:2])
-            logger.warning(
-                "Skipping episode %s of %s: no path leads to its goal.",
-                episode.episode_id,
-                episode.scene,
-            )
+            if len(self.unusable) <= MAX_UNUSABLE_NAMED:
+                logger.warning(
+                    "Skipping episode %s of %s: no path leads to its goal.%s",
+                    episode.episode_id,
+                    episode.scene,
+                    " Further ones go unnamed." * (len(self.unusable) == MAX_UNUSABLE_NAMED),
+                )
         return usable
 
     def _named_scene(self, options: dict[str, Any]) -> str:
@@ -162,9 +172,14 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
             raise DataError("Episode ids repeat across scenes: give the option 'scene' as well.")
         return str(options.get("scene", self.episode_set.scenes[0]))
 
-    def _begin(self, agent: int, episode: Episode) -> None:
+    def _noise_key(self, random: np.random.Generator | None = None) -> int:
+        return int((random or self.np_random).integers(2**40)) if self._is_noisy else 0
+
+    def _begin(
+        self, agent: int, episode: Episode, random: np.random.Generator | None = None
+    ) -> None:
         self._scene_of[agent % self._groups] = episode.scene
-        if not self.navigation.begin(agent, episode):
+        if not self.navigation.begin(agent, episode, self._noise_key(random)):
             raise DataError(
                 f"Episode {episode.episode_id} of {episode.scene} cannot be scored: its goal is "
                 "unreachable for this agent, or is its start."
@@ -202,9 +217,9 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.np_random.bit_generator.state = state["random"]
         for agent, names in enumerate(state["episodes"]):
             self._begin(agent, self.episode_set.find(*names))
+        self.np_random.bit_generator.state = state["random"]
         for group in range(min(self._groups, len(state["scenes"]))):  # cores may have changed
             self._scene_of[group] = state["scenes"][group]
             self._steps_in_scene[group] = state["steps_in_scene"][group]

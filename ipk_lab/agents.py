@@ -36,7 +36,17 @@ from ipk_lab.presets import shipped_agents
 Record = dict[str, Any]
 AGENT_FILE = "agent.safetensors"
 NAMED = ("rule", "mpc", "oracle")
-_DESIGN = "learner", "env", "prior", "task.", "left_turn.", "tracking.", "controllers."
+_DESIGN = (
+    "learner",
+    "env",
+    "prior",
+    "protocol",
+    "task.",
+    "senses.",
+    "left_turn.",
+    "tracking.",
+    "controllers.",
+)
 _OFF_POLICY_DESIGN = (
     "navigator.",
     "sac.hidden",
@@ -59,7 +69,8 @@ def refuse_stored_code(name: str | None, flags: list[str]) -> None:
         raise UsageError(f"A YAML file cannot run code: name {name} on the command line instead.")
 
 
-def find_agent(name: str) -> Record:
+def find_agent(name: str, protocol: str | None = None) -> Record:
+    """A shipped agent's name stands for the one that was trained for the protocol, if any was."""
     if name in NAMED:
         return {"name": name}
     if names_function(name):
@@ -69,7 +80,8 @@ def find_agent(name: str) -> Record:
         if not callable(controller):
             raise UsageError(f"{file} defines no function {function}.")
         return {"name": name, "controller": controller}
-    path = shipped_agents().get(name, Path(name))
+    shipped = shipped_agents()
+    path = shipped.get(f"{name}_{protocol}") or shipped.get(name, Path(name))
     if path.is_dir():
         path /= AGENT_FILE
         if not path.is_file():
@@ -77,7 +89,7 @@ def find_agent(name: str) -> Record:
                 f"{name} is not a run that has saved an agent: it has no {AGENT_FILE}."
             )
     if not path.is_file():
-        known = [*shipped_agents(), *NAMED]
+        known = [*shipped, *NAMED]
         hint = (
             suggestion(name, known)
             or f" Give a run folder, a checkpoint, or one of {', '.join(known)}."
@@ -138,7 +150,9 @@ def fresh_agent(
 ) -> PolicyAgent | AdaptedAgent:
     """An untrained agent as `design` describes it, for the environment that `config` describes."""
     if design.learner == "ddppo":
-        return PolicyAgent(ActorCritic(design.task, design.network).to(device), config.task)
+        return PolicyAgent(
+            ActorCritic(design.seen_task, design.network).to(device), config.seen_task
+        )
     adapter: Adapter = domain_of(config).adapter(env, design)
     if design.learner == "mdsac":
         adapter = WithStyle(adapter, config.style)
@@ -196,7 +210,9 @@ def _load_weights(network: nn.Module, record: Record) -> None:
 def _check_fit(name: str, trained: Config, config: Config) -> None:
     if trained.env != config.env:
         raise UsageError(f"{name} was trained on {trained.env}, not on {config.env}.")
-    if config.env == POINTNAV and (differences := sensor_differences(trained.task, config.task)):
+    if config.env == POINTNAV and (
+        differences := sensor_differences(trained.seen_task, config.seen_task)
+    ):
         raise UsageError(f"{name} was trained with other sensors: {'; '.join(differences)}.")
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from habitat_ext.agent.senses import scales_down
 from habitat_ext.agent.stopping import WithStopRule
 from habitat_ext.task import Task
 from ipk.adapter import AdaptedAgent
@@ -26,6 +27,7 @@ from ipk_lab.domain import Row, Trials, domain_of
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain, flatten, parse
 from ipk_lab.parts import play_in_parts
+from ipk_lab.protocols import with_protocol
 from ipk_lab.run_folder import turn_to_write
 from ipk_lab.scoring import play, summarise, write_results
 from ipk_lab.styles import STYLES_FILE, draw_styles
@@ -36,14 +38,20 @@ UNTRAINED_RESOLUTION = 64
 def settings_for(
     record: Record, values: dict[str, Any], flags: list[str] | None = None, usage: str = ""
 ) -> EvalConfig:
-    """Whatever is not given is as the agent was trained."""
+    """Whatever is not given is as the agent was trained, or as the protocol it was trained for."""
     defaults = EvalConfig(task=Task(UNTRAINED_RESOLUTION))
-    if "config" in record:
-        trained = stored_config(record)
+    if trained := stored_config(record) if "config" in record else None:
         defaults = EvalConfig(**{name: getattr(trained, name) for name in WORLD})
-    settings = parse(EvalConfig, dict(flatten(as_plain(defaults))) | values, flags, usage)
-    has_no_camera = settings.env != POINTNAV and settings.task == defaults.task
-    return replace(settings, task=Task()) if has_no_camera else settings
+    known = dict(flatten(as_plain(defaults))) | with_protocol({"protocol": defaults.protocol})
+    settings = parse(EvalConfig, known | with_protocol(values), flags, usage)
+    if settings.env != POINTNAV:
+        return replace(settings, task=Task()) if settings.task == defaults.task else settings
+    if trained:
+        size = (
+            trained.seen_task.resolution if scales_down(settings.task, trained.seen_task) else None
+        )
+        return replace(settings, senses=replace(settings.senses, resolution=size))
+    return settings
 
 
 def with_prior(record: Record, function: str | None) -> Record:
@@ -61,7 +69,16 @@ def assess(record: Record, settings: EvalConfig, out: Path) -> Row | None:
     record = with_prior(record, settings.prior)
     if settings.style and not has_styles(record):
         raise UsageError(f"{record['name']} has no styles; only M-DSAC does.")
-    shared = *WORLD, "episodes", "scenes", "only_scenes", "backend", "device", "style"
+    shared = (
+        *WORLD,
+        "episodes",
+        "scenes",
+        "only_scenes",
+        "backend",
+        "redwood_table",
+        "device",
+        "style",
+    )
     config = Config(learner="sac", **{name: getattr(settings, name) for name in shared})
     domain = domain_of(config)
     count = min(settings.num_envs, settings.count or settings.num_envs)

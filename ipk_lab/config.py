@@ -12,6 +12,8 @@ from driving.tracking.mpc import TrackingMPCConfig
 from driving.tracking.rule import PurePursuit
 from driving.tracking.task import TrackingTask
 from habitat_ext.agent.navigator import NavigatorConfig
+from habitat_ext.agent.senses import SensesConfig
+from habitat_ext.protocols import Protocol
 from habitat_ext.simulator import Backend
 from habitat_ext.task import Task
 from ipk.ddqn import DDQNConfig
@@ -80,6 +82,8 @@ class Config:
         only_scenes: Train in these scenes alone.
         scene_steps: Steps that an environment spends in a scene.
         backend: The simulator.
+        protocol: Sets task and senses as a Habitat challenge does; other options change them.
+        redwood_table: The depth noise's distortion table. By default habitat-sim's, if installed.
         num_envs: Environments in each process.
         workers: DD-PPO processes to start on this machine; torchrun takes precedence.
         device: cpu, cuda or cuda:N.
@@ -100,6 +104,8 @@ class Config:
     only_scenes: list[str] | None = None
     scene_steps: int = 2000
     backend: Backend = "builtin"
+    protocol: Protocol | None = None
+    redwood_table: str | None = None
     num_envs: int = 4
     workers: int = 1
     device: str = "cpu"
@@ -108,6 +114,7 @@ class Config:
     save_seconds: float = 60.0
     curve: CurveConfig = field(default_factory=CurveConfig)
     task: Task = field(default_factory=Task)
+    senses: SensesConfig = field(default_factory=SensesConfig)
     left_turn: LeftTurnTask = field(default_factory=LeftTurnTask)
     tracking: TrackingTask = field(default_factory=TrackingTask)
     controllers: Controllers = field(default_factory=Controllers)
@@ -149,6 +156,10 @@ class Config:
             if not holds:
                 raise UsageError(problem)
 
+    @property
+    def seen_task(self) -> Task:
+        return self.senses.seen(self.task)
+
 
 @dataclass(frozen=True)
 class EvalConfig:
@@ -167,6 +178,8 @@ class EvalConfig:
         style: M-DSAC's, from -100, conservative, to 100, aggressive.
         env: A gymnasium id.
         backend: The simulator.
+        protocol: Sets task and senses as a Habitat challenge does; other options change them.
+        redwood_table: The depth noise's distortion table. By default habitat-sim's, if installed.
         parts: Divide the episodes into so many parts. The same command, run again or on other
             machines that share the folder, plays those that are left.
         num_envs: Episodes played at once.
@@ -185,11 +198,14 @@ class EvalConfig:
     style: float = 0.0
     env: str = POINTNAV
     backend: Backend = "builtin"
+    protocol: Protocol | None = None
+    redwood_table: str | None = None
     parts: int = 1
     num_envs: int = 64
     device: str = "cpu"
     threads: int = 0
     task: Task = field(default_factory=Task)
+    senses: SensesConfig = field(default_factory=SensesConfig)
     left_turn: LeftTurnTask = field(default_factory=LeftTurnTask)
     tracking: TrackingTask = field(default_factory=TrackingTask)
     controllers: Controllers = field(default_factory=Controllers)
@@ -203,6 +219,6 @@ class EvalConfig:
 
 
 # What an evaluation takes over from the agent's training, unless it is told otherwise.
-WORLD = ("env", "task", "left_turn", "tracking", "controllers")
+WORLD = ("env", "protocol", "task", "senses", "left_turn", "tracking", "controllers")
 # These change how a run is carried out or watched, not what it learns, so a resume may alter them.
 FREE_TO_CHANGE = ("steps", "workers", "device", "threads", "log_every", "save_seconds", "curve")

@@ -12,6 +12,7 @@ from jsonargparse import ArgumentParser, Namespace
 
 from habitat_ext.errors import DataError
 from ipk.errors import UsageError
+from ipk_lab.protocols import with_protocol
 
 Settings = TypeVar("Settings")
 _NUMBER = re.compile(r"\d[\d_]*(\.\d*)?([eE][-+]?\d{1,2})?")
@@ -52,7 +53,7 @@ def parse(
             raise UsageError(f"There is no option {name}.{suggestion(name, known)}")
     try:
         parsed = parser.parse_object({}, defaults=True)
-        for name, value in (given | flagged).items():
+        for name, value in (with_protocol(given) | with_protocol(flagged)).items():
             parsed[name] = _as_typed(value, 0 if name == "count" else defaults[name])
         if _wants_help(flags or []):
             parser.set_defaults({name: parsed[name] for name in given})

@@ -10,6 +10,8 @@ import numpy as np
 from baselines.oracle import Oracle
 from baselines.rule import AvoidanceRule
 from habitat_ext.agent.navigator import Navigator
+from habitat_ext.agent.sensed_env import SensedEnv
+from habitat_ext.agent.senses import Senses
 from habitat_ext.episodes import Episode
 from habitat_ext.errors import DataError
 from habitat_ext.film import Snapshot, film_episode, path_picture
@@ -23,6 +25,14 @@ from ipk.randomness import key_of
 from ipk_lab.config import Config
 from ipk_lab.domain import Env, Row, Trials
 from ipk_lab.machine import choose_device
+
+
+def _bare(env: Env) -> PointNavVectorEnv:
+    return cast(PointNavVectorEnv, env.unwrapped)
+
+
+def _names(episode: Episode) -> Row:
+    return {"scene": episode.scene, "episode_id": episode.episode_id}
 
 
 class PointNavDomain:
@@ -40,23 +50,25 @@ class PointNavDomain:
         scene_steps = math.inf if for_evaluation else config.scene_steps
         gpu = choose_device(config.device).index if config.device != "cpu" else -1
         data = config.episodes, config.scenes, config.only_scenes
-        return PointNavVectorEnv(
-            count, *data, config.backend, scene_steps, share, gpu, **asdict(config.task)
-        )
+        senses = Senses(config.task, config.senses)
+        task = asdict(config.task) | {"redwood_table": config.redwood_table}
+        env = PointNavVectorEnv(count, *data, config.backend, scene_steps, share, gpu, **task)
+        self._distorts_depth = env.navigation.simulator.distorts_depth
+        return SensedEnv(env, senses) if senses.has_work else env
 
     def adapter(self, env: Env, design: Config) -> Adapter:
-        return Navigator(self._config.task, design.navigator)
+        return Navigator(self._config.seen_task, design.navigator)
 
     def named_agent(self, name: str, env: Env) -> Agent:
         if name == "mpc":
             raise UsageError("PointNav has the agents rule and oracle, and no mpc.")
         if name == "oracle":
-            return Oracle(cast(PointNavVectorEnv, env).navigation)
-        return AvoidanceRule(self._config.task)
+            return Oracle(_bare(env).navigation)
+        return AvoidanceRule(self._config.seen_task)
 
     def trials(self, env: Env, count: int | None, seed: int, part: int = 0) -> Trials:
-        """All episodes, or a few of each scene."""
-        env = cast(PointNavVectorEnv, env)
+        """All episodes, or a few of each scene. Others take the place of those without a path."""
+        env = _bare(env)
         ranked: list[tuple[int, Episode]] = []
         for scene in env.episode_set.scenes:
             of_scene = env.episode_set.of_scene(scene)
@@ -65,24 +77,25 @@ class PointNavDomain:
                 (index, of_scene[(first + index) % len(of_scene)])
                 for index in range(min(len(of_scene), count or len(of_scene)))
             ]
-        chosen = sorted(
-            sorted(ranked, key=lambda pair: pair[0])[:count], key=lambda pair: pair[1].scene
-        )
-        trials = Trials([], [])
-        for _, episode in chosen:
-            names: Row = {"scene": episode.scene, "episode_id": episode.episode_id}
-            if not env.is_usable(episode):
-                trials.skipped.append(names)
-                continue
-            changes_floor = abs(episode.goal[1] - episode.start[1]) > SAME_FLOOR
-            geodesic = float(env.navigation.progress["shortest"][0])
+        waiting = [episode for _, episode in sorted(ranked, key=lambda pair: pair[0])]
+        usable: list[tuple[Episode, float]] = []
+        trials, wanted = Trials([], []), count or len(waiting)
+        while waiting and (missing := wanted - len(usable)):
+            for episode in sorted(waiting[:missing], key=lambda each: each.scene):
+                if env.is_usable(episode):
+                    usable.append((episode, float(env.navigation.progress["shortest"][0])))
+                else:
+                    trials.skipped.append(_names(episode))
+            del waiting[:missing]
+        if not usable:
+            raise DataError(f"None of the {len(ranked)} episodes has a goal that can be reached.")
+        for episode, geodesic in sorted(usable, key=lambda pair: pair[0].scene):
+            changes_floor = int(abs(episode.goal[1] - episode.start[1]) > SAME_FLOOR)
             trials.labels.append(
-                names | {"geodesic": geodesic, "changes_floor": int(changes_floor)}
+                _names(episode) | {"geodesic": geodesic, "changes_floor": changes_floor}
             )
             trials.seeds.append(key_of(seed, episode.scene, episode.episode_id))
             trials.episodes.append(episode)
-        if not trials.episodes:
-            raise DataError(f"None of the {len(chosen)} episodes has a goal that can be reached.")
         return trials
 
     def describe(self, rows: list[Row]) -> tuple[Row, dict[str, list[Row]]]:
@@ -97,6 +110,8 @@ class PointNavDomain:
                 "episodes": config.episodes,
                 "backend": config.backend,
                 **asdict(config.task),
+                "redwood_table": self._distorts_depth,
+                "odometry": None if config.task.gps else config.senses.odometry,
             },
         }
         names = "same_floor", "floor_changing"
@@ -106,7 +121,7 @@ class PointNavDomain:
         }
 
     def snapshot(self, interaction: Interaction, row: int) -> Any:
-        navigation = cast(PointNavVectorEnv, interaction.env).navigation
+        navigation = _bare(interaction.env).navigation
         images: dict[str, Array] = {
             name: interaction.observation[name][row].copy() for name in self._config.task.sensors
         }

@@ -8,6 +8,7 @@ import yaml
 
 from ipk.errors import UsageError
 from ipk_lab.options import flatten, suggestion
+from ipk_lab.protocols import with_protocol
 
 CONFIGS = Path(str(resources.files("ipk_lab.configs")))
 MAX_CONFIG_BYTES = 1 << 20
@@ -52,7 +53,8 @@ def with_base(
     """The values from the file at `path`, over those of the preset that they say they extend."""
     base = values.get("extends")
     inherited = read_preset(str(base), (*extended_by, path.resolve())) if base else {}
-    return inherited | {name: value for name, value in values.items() if name != "extends"}
+    own = {name: value for name, value in values.items() if name != "extends"}
+    return inherited | with_protocol(own)
 
 
 class _Loader(yaml.SafeLoader):

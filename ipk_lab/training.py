@@ -100,7 +100,7 @@ class _Training:
         saved = newest_checkpoint(out)
         self.prior: Record | None = saved["agent"]["prior"] if saved else None
         if config.prior and (not saved or names_function(config.prior)):
-            self.prior = find_agent(config.prior)
+            self.prior = find_agent(config.prior, config.protocol)
         self.config = config = as_started_from(config, self.prior)
         check_resumable(out, config, saved)
         _check_agreement(team, config, out, saved["steps"] if saved else None)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from habitat_ext.agent.motion import LAST_GOAL, LAST_MOTION, LAST_PRIMITIVE, goal_features, slip
+from habitat_ext.agent.motion import LAST_GOAL, LAST_PRIMITIVE, goal_features, sensed_motion, slip
 from habitat_ext.agent.scan import STEP_HEIGHT, RangeScan, nearness
 from habitat_ext.task import GOAL, Primitive, Task
 from ipk.errors import UsageError
@@ -52,7 +52,7 @@ class CompactEncoder(nn.Module):
             seen.append(functional.adaptive_avg_pool2d(colours, RGB_GRID) / 255 - 0.4)
         body = (
             goal_features(inputs[GOAL], self.task.success_distance),
-            slip(inputs[GOAL], inputs[LAST_GOAL], inputs[LAST_MOTION])
+            slip(inputs[GOAL], inputs[LAST_GOAL], sensed_motion(inputs))
             * (2 / self.task.forward_step),
             functional.one_hot(inputs[LAST_PRIMITIVE], len(Primitive) + 1),
         )

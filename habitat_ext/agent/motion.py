@@ -1,12 +1,14 @@
 """What an agent remembers of its last step, and what the goal sensor reveals about it."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from habitat_ext.task import GOAL, Task
+from habitat_ext.task import GOAL, LAST_TURN, Task
 from ipk.agent import Array, Observation, State
 
 # Entries of the state. Whoever executes an action writes them, so a prior learns what was done.
@@ -26,6 +28,14 @@ def executed(task: Task, observation: Observation, primitives: Array, actions: A
     return {LAST_PRIMITIVE: primitives + 1, LAST_MOTION: motion, LAST_GOAL: observation[GOAL]}
 
 
+def sensed_motion(inputs: Mapping[str, Any]) -> Tensor:
+    """From an observation and the state: the last motion, with the turn that really came of it."""
+    motion = torch.as_tensor(inputs[LAST_MOTION])
+    if LAST_TURN not in inputs:
+        return motion
+    return torch.cat([motion[:, :1], torch.as_tensor(inputs[LAST_TURN])], 1)
+
+
 def displacement(goal: Tensor, last_goal: Tensor, last_motion: Tensor) -> Tensor:
     """The metres ahead and to the left that the last step really made, before its turn."""
     metres, radians = last_motion.unbind(1)
@@ -36,7 +46,7 @@ def displacement(goal: Tensor, last_goal: Tensor, last_motion: Tensor) -> Tensor
 def slip(goal: Tensor, last_goal: Tensor, last_motion: Tensor) -> Tensor:
     """How far the agent fell short of its last step, and how far it slid to the left, in metres.
 
-    It is zero unless the agent hit something, and at an episode's start.
+    It is zero at an episode's start and, where motion has no noise, unless the agent hit something.
     """
     ahead, left = displacement(goal, last_goal, last_motion).unbind(1)
     return torch.stack([last_motion[:, 0] - ahead, left], 1)

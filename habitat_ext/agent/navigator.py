@@ -8,13 +8,13 @@ from torch import Tensor
 
 from habitat_ext.agent.motion import (
     LAST_GOAL,
-    LAST_MOTION,
     bearing_features,
     cartesian,
     displacement,
     executed,
     goal_features,
     no_motion,
+    sensed_motion,
     slip,
 )
 from habitat_ext.agent.primitives import MOVES, draw_probabilities
@@ -34,6 +34,7 @@ RAYS = 32
 FROM_HEADING = 10, 20, 30, 45, 60, 80, 100, 125, 155
 FROM_GOAL = 20, 45, 90
 BUMP = 0.02  # metres of slip that mean a collision
+NOISY_BUMP = 0.22  # metres short, for each unit of motion noise: what noise alone rarely causes
 TRACE_RATES = 0.15, 0.05  # of the running means of its turns, and of its progress
 LONGEST_WALK, SHORT_OF_WALL = 1.2, 0.2  # metres, for the walks whose ends are looked up
 INTO_WALL = 0.05  # so that the sketch blocks the obstacle's cell, not the one before it
@@ -122,10 +123,10 @@ class Navigator:
     def perceive(
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
-        goal, last_goal, motion, traces = map(
-            torch.from_numpy,
-            (observation[GOAL], state[LAST_GOAL], state[LAST_MOTION], state[TRACES]),
+        goal, last_goal, traces = map(
+            torch.from_numpy, (observation[GOAL], state[LAST_GOAL], state[TRACES])
         )
+        motion = sensed_motion(observation | state)
         slipped = slip(goal, last_goal, motion)
         scan = self._scan(self._scan.metres(torch.from_numpy(observation["depth"])))[:, 0]
         known = Obstacles(*torch.from_numpy(state[OBSTACLES]).unbind(1))
@@ -170,7 +171,8 @@ class Navigator:
     def _bumped_into(self, slipped: Tensor, motion: Tensor) -> Obstacles:
         """What stopped the last move lies in the direction in which the move fell short."""
         short, sideways = slipped[:, None].unbind(2)
-        near = (slipped.norm(dim=1, keepdim=True) > BUMP) / (1 + self.task.agent_radius)
+        bumped = (short.hypot(sideways) > BUMP) & (short > NOISY_BUMP * self.task.motion_noise)
+        near = bumped / (1 + self.task.agent_radius)
         return Obstacles(near, (-sideways).atan2(short) - motion[:, 1:])
 
     def actuate(

@@ -17,3 +17,10 @@ def split_arguments(arguments: list[str], usage: str) -> tuple[str | None, Path,
     if Path(found.out or "").is_file():
         raise UsageError(f"--out must name a folder, and {found.out} is a file.")
     return arguments[0] if has_name else None, Path(found.out or ""), flags
+
+
+def flag_value(name: str, flags: list[str]) -> str | None:
+    """For an option that is needed before the others can be read."""
+    parser = ArgumentParser(prog="ipk", add_help=False, allow_abbrev=False)
+    parser.add_argument(f"--{name}", nargs="?")
+    return getattr(parser.parse_known_args(flags)[0], name)

@@ -2,7 +2,7 @@
 
 from ipk_lab.agents import find_agent
 from ipk_lab.assessment import assess, settings_for
-from ipk_lab.commands.arguments import split_arguments
+from ipk_lab.commands.arguments import flag_value, split_arguments
 from ipk_lab.display import console, score_table, with_interval
 
 USAGE = """ipk eval AGENT --out DIR [--OPTION VALUE ...]
@@ -13,7 +13,7 @@ or FILE.py:FUNCTION"""
 
 def run(arguments: list[str]) -> None:
     name, out, flags = split_arguments(arguments, USAGE)
-    record = find_agent(name or "rule")
+    record = find_agent(name or "rule", flag_value("protocol", flags))
     summary = assess(record, settings_for(record, {}, flags, USAGE), out)
     if summary is None:
         console.print(f"Other commands are playing the last parts. The last to end writes {out}.")

@@ -10,6 +10,7 @@ from ipk_lab.agents import refuse_stored_code
 from ipk_lab.config import Config, EvalConfig
 from ipk_lab.options import as_plain, flatten, parse, suggestion
 from ipk_lab.presets import locate, read_yaml, with_base
+from ipk_lab.protocols import with_protocol
 from ipk_lab.studies.comparisons import ReportConfig
 
 SECTIONS = ["seeds", "training", "evaluation", "arms", "report"]
@@ -114,7 +115,7 @@ def _as_given(kind: type, values: dict[str, Any], flags: list[str]) -> dict[str,
     """Check the values, and return those that the flags set."""
     parsed = dict(flatten(as_plain(parse(kind, values, flags))))
     names = [flag[2:].split("=")[0].replace("-", "_") for flag in flags if flag[:2] == "--"]
-    return {name: parsed[name] for name in names}
+    return with_protocol({name: parsed[name] for name in names})
 
 
 def _section(values: dict[str, Any], name: str) -> dict[str, Any]:

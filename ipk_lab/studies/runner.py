@@ -108,7 +108,7 @@ def _work(job: Job, threads: int) -> None:
             os.dup2(log.fileno(), stream.fileno())
     if job.config:
         train(replace(job.config, threads=job.config.threads or threads), job.folder)
-    record = find_agent(job.agent)
+    record = find_agent(job.agent, job.evaluation.get("protocol"))
     if job.config and job.needs:  # a run keeps the prior that it started with
         prior = find_agent(job.needs.agent)
         if steps_behind(prior) != steps_behind(record["prior"]):

@@ -1,18 +1,25 @@
 """A task's noise, as habitat-sim's own models."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from habitat_ext.task import Task
 
-# For each sensor: the task's field, habitat-sim's model, and the model's name for that field.
+
+class SensorModel(NamedTuple):
+    field: str  # of the task
+    name: str
+    argument: str  # the model's name for that field
+    default: float
+
+
 SENSOR_MODELS = {
-    "rgb": ("rgb_noise", "GaussianNoiseModel", "intensity_constant"),
-    "depth": ("depth_noise", "RedwoodDepthNoiseModel", "noise_multiplier"),
+    "rgb": SensorModel("rgb_noise", "GaussianNoiseModel", "intensity_constant", 0.2),
+    "depth": SensorModel("depth_noise", "RedwoodDepthNoiseModel", "noise_multiplier", 1.0),
 }
 
 
 def sensor_noise(task: Task, sensor: str) -> tuple[str, dict[str, float]] | None:
-    field, model, argument = SENSOR_MODELS[sensor]
+    field, model, argument, _ = SENSOR_MODELS[sensor]
     return (model, {argument: getattr(task, field)}) if getattr(task, field) else None
 
 

@@ -29,6 +29,14 @@ _PROTOCOLS: dict[str, dict[str, Any]] = {
     "challenge2020": _CHALLENGE,
     "challenge2021": _CHALLENGE | {"camera_tilt": -20.0},
 }
+_CAMERA = "hfov", "camera_height", "camera_tilt"
+
+
+def protocol_by_camera(task: Task) -> str | None:
+    for name, settings in _PROTOCOLS.items():
+        if all(settings[field] == getattr(task, field) for field in _CAMERA):
+            return name
+    return None
 
 
 def protocol_settings(name: str) -> dict[str, Any]:

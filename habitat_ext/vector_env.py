@@ -88,7 +88,11 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        options = options or {}
+        self.restart(seed, options or {})
+        return self.navigation.observe(self.navigation.observed), self.navigation.metrics()
+
+    def restart(self, seed: int | list[int] | None, options: dict[str, Any]) -> NDArray[np.bool_]:
+        """A reset that draws nothing. Returns its mask."""
         if unknown := set(options) - {"scene", "episode_id", "episodes", "reset_mask"}:
             raise DataError(f"PointNav's reset has no option {unknown.pop()!r}.")
         mask = options.get("reset_mask", np.ones(self.num_envs, bool))
@@ -106,7 +110,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
                 )
             else:
                 self._begin_any(agent, options.get("scene"))
-        return self.navigation.observe(self.navigation.observed), self.navigation.metrics()
+        return mask
 
     def step(
         self, actions: NDArray[Any]

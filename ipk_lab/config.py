@@ -140,9 +140,10 @@ class Config:
             or self.left_turn == LeftTurnTask(),
             f"tracking is for {TRACKING}.": self.env == TRACKING or self.tracking == TrackingTask(),
             f"DD-PPO trains on {POINTNAV} only.": not is_ddppo or self.env == POINTNAV,
-            f"task, episodes and backend are for PointNav, not {self.env}.": self.env == POINTNAV
+            f"task, senses, episodes and backend are for PointNav, not {self.env}.": self.env
+            == POINTNAV
             or (
-                (self.task, self.backend) == (Task(), "builtin")
+                (self.task, self.senses, self.backend) == (Task(), SensesConfig(), "builtin")
                 and (self.episodes.startswith("houses:") or self.env in (LEFT_TURN, TRACKING))
             ),
             "ppo.minibatches cannot exceed num_envs.": not is_ddppo

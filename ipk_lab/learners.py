@@ -53,12 +53,18 @@ def as_started_from(config: Config, prior: Record | None) -> Config:
     return replace(config, network=trained.network, task=task)
 
 
+def _tilted(prior: Record, config: Config) -> Record:
+    """Weights that are trained on may come from a camera with another tilt."""
+    task = prior["config"]["task"] | {"camera_tilt": config.task.camera_tilt}
+    return prior | {"config": prior["config"] | {"task": task}}
+
+
 def build_loop(
     config: Config, prior: Record | None, interaction: Interaction, team: Team, device: torch.device
 ) -> Loop:
     torch.manual_seed(config.seed)  # the same on every rank, so that all start with equal weights
     agent = (
-        cast(PolicyAgent, build_agent(prior, config, interaction.env, device))
+        cast(PolicyAgent, build_agent(_tilted(prior, config), config, interaction.env, device))
         if prior and config.learner == "ddppo"
         else fresh_agent(config, prior, config, interaction.env, device)
     )

@@ -1,11 +1,13 @@
 """Hand one of our agents to habitat-lab."""
 
 import os
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Any, cast
 
+from habitat_ext.agent.senses import Senses
 from habitat_ext.habitat_backend import require_habitat
 from habitat_ext.habitat_config import task_from_habitat
+from habitat_ext.protocols import protocol_by_camera
 from ipk.errors import UsageError
 from ipk_lab.agents import build_agent, find_agent, stopping
 from ipk_lab.assessment import settings_for, with_prior
@@ -27,6 +29,7 @@ def habitat_agent(
     require_habitat("habitat")
     import habitat
 
+    import habitat_ext.lab_simulator  # noqa: F401
     from habitat_ext.agent.challenge import HabitatAgent
 
     if agent == "oracle":
@@ -35,10 +38,11 @@ def habitat_agent(
         config = habitat.get_config(os.fspath(config_file)).habitat
     except Exception as error:  # Hydra has many kinds
         raise UsageError(f"habitat-lab 0.3 cannot read the config {config_file}: {error}") from None
-    record = with_prior(find_agent(agent), prior)
-    task, trained = task_from_habitat(config), settings_for(record, {}).task
-    (height, width), (trained_height, trained_width) = task.image_size, trained.image_size
-    if height >= trained_height and height * trained_width == width * trained_height:
-        task = replace(task, resolution=trained.resolution)
-    built = build_agent(record, Config(task=task), cast(Env, None), choose_device(device))
-    return HabitatAgent(stopping(built, stop), task, config.task.actions, seed)
+    task = task_from_habitat(config)
+    protocol = protocol_by_camera(task)
+    record = with_prior(find_agent(agent, protocol), prior)
+    fields = {f"task.{name}": value for name, value in asdict(task).items()}
+    senses = settings_for(record, {"protocol": protocol} | fields).senses
+    world = Config(task=task, senses=senses)
+    built = build_agent(record, world, cast(Env, None), choose_device(device))
+    return HabitatAgent(stopping(built, stop), Senses(task, senses), config.task.actions, seed)

@@ -1,8 +1,8 @@
 """How well a motion lays one frame's points on their like in the frame before, and a better one.
 
-An estimate has five unknowns: metres ahead, metres to the left, radians to the left, metres up, and
-the bow that the camera's distortion adds to inverse depth. Its cost is the points' mean robust error
-in inverse depth and in brightness, plus its distance from a Gaussian guess.
+An estimate's unknowns are metres ahead, metres to the left, radians to the left, metres up, and the
+amounts of the depth camera's distortions. Its cost is the points' mean robust error in inverse
+depth and in brightness, plus its distance from a Gaussian guess.
 """
 
 import math
@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from habitat_ext.agent.frames import BRIGHTNESS, INVERSE_DEPTH, Camera, bow_at
+from habitat_ext.agent.frames import BRIGHTNESS, DISTORTIONS, INVERSE_DEPTH, Camera, distortions_at
 from habitat_ext.kernels import inner_kernel, kernel
 
-UNKNOWNS = 5
-AHEAD, LEFT, TURN, UP, BOW = range(UNKNOWNS)
+AHEAD, LEFT, TURN, UP, LENS = range(5)
+UNKNOWNS = LENS + DISTORTIONS
 _VALUE, _ACROSS, _DOWN = range(3)
 
 # The errors that count as small: in inverse metres, as a share of them, in brightness, in blocks.
@@ -31,7 +31,7 @@ POINT = np.dtype(
         ("left", "f4"),
         ("up", "f4"),
         ("brightness", "f4"),
-        ("bow", "f4"),
+        ("distortions", "f4", DISTORTIONS),
         ("tolerances", "f4", 2),  # the squared errors that cost half of the most
     ]
 )
@@ -75,7 +75,8 @@ def lift(layers: Any, camera: Camera, every: int, slack: float) -> Any:
         point.ahead = (camera.tilt_cos + drop * camera.tilt_sin) / inverse
         point.up = (camera.tilt_sin - drop * camera.tilt_cos) / inverse
         point.left = (camera.centre_column - column) / camera.focal / inverse
-        point.bow = bow_at(column, camera)
+        for index, shape in enumerate(distortions_at(column, inverse, camera)):
+            point.distortions[index] = shape
         noise = DEPTH_NOISE**2 + (DEPTH_NOISE_SHARE * inverse) ** 2
         point.tolerances[INVERSE_DEPTH] = slack**2 * noise + JITTER**2 * (across**2 + down**2)
         point.brightness, across, down = layers[row, column, BRIGHTNESS]
@@ -143,9 +144,12 @@ def _compare(match: Match, estimate: Any, rows: Any) -> tuple[float, int]:
             continue
         for kind in range(2):
             is_depth = kind == INVERSE_DEPTH
-            by_bow = is_depth * (point.bow - bow_at(u, camera))
             expected = inverse if is_depth else point.brightness
-            error = _sample(target, u, v, kind, _VALUE) + by_bow * estimate[BOW] - expected
+            error = _sample(target, u, v, kind, _VALUE) - expected
+            row = rows[2 * seen + kind]
+            for index, shape in enumerate(distortions_at(u, inverse, camera)):
+                row[LENS + index] = is_depth * (point.distortions[index] - shape)
+                error += row[LENS + index] * estimate[LENS + index]
             across, down = _sample(target, u, v, kind, _ACROSS), _sample(target, u, v, kind, _DOWN)
             by_depth = (across * x + down * y + is_depth * inverse) * inverse
             by_left, by_rise = -across * zoom, -down * zoom
@@ -157,7 +161,9 @@ def _compare(match: Match, estimate: Any, rows: Any) -> tuple[float, int]:
             share = 1 / (error**2 + tolerance)
             cost += gain * error**2 * share
             weight = math.sqrt(2 * gain * tolerance) * share
-            for place, value in enumerate((by_ahead, by_left, by_turn, by_up, by_bow, error)):
-                rows[2 * seen + kind, place] = weight * value
+            row[AHEAD], row[LEFT], row[TURN], row[UP] = by_ahead, by_left, by_turn, by_up
+            row[UNKNOWNS] = error
+            for place in range(UNKNOWNS + 1):
+                row[place] *= weight
         seen += 1
     return cost, seen

@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import cv2
 import habitat
 import numpy as np
 
-from habitat_ext.task import GOAL, Task
+from habitat_ext.agent.senses import Senses
 from ipk.agent import Agent, Array
 from ipk.randomness import Streams, key_of
 
@@ -16,29 +15,30 @@ _NAMES = "stop", "move_forward", "turn_left", "turn_right"
 
 
 class HabitatAgent(habitat.Agent):
-    """`actions` is the Habitat config's. Images are scaled to the size that `task` gives."""
+    """`actions` is the Habitat config's."""
 
-    def __init__(self, agent: Agent, task: Task, actions: Mapping[str, Any], seed: int) -> None:
-        self._agent, self._task, self._actions = agent, task, actions
+    def __init__(self, agent: Agent, senses: Senses, actions: Mapping[str, Any], seed: int) -> None:
+        self._agent, self._senses, self._actions = agent, senses, actions
+        self._spaces = senses.task.observation_space()
         self._random = Streams([key_of(seed)])
         self.reset()
 
     def reset(self) -> None:
-        self._state = self._agent.initial_state(1)
+        self._state, self._sensed = self._agent.initial_state(1), self._senses.initial_state(1)
+        self._done: Array | None = None
 
     def act(self, observations: Mapping[str, Array]) -> dict[str, Any]:
-        seen = {GOAL: np.array([observations[GOAL]], np.float32)}
-        seen |= {name: self._scaled(observations[name]) for name in self._task.sensors}
-        (action,), self._state = self._agent.act(seen, self._state, self._random)
-        if self._task.actions == "discrete":
+        raw = {
+            name: np.ascontiguousarray(observations[name], space.dtype)[None]
+            for name, space in self._spaces.items()
+            if name in observations
+        }
+        seen, self._sensed = self._senses.perceive(raw, self._sensed, self._done)
+        self._done, self._state = self._agent.act(seen, self._state, self._random)
+        (action,) = self._done
+        if self._senses.task.actions == "discrete":
             return {"action": _NAMES[action]}
         return {"action": "velocity_control", "action_args": self._velocities(*action.tolist())}
-
-    def _scaled(self, image: Array) -> Array:
-        """Nearest pixels, since a mean of two depths is a surface that is not there."""
-        height, width = self._task.image_size
-        image = cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-        return image.reshape(1, height, width, -1)
 
     def _velocities(self, forward: float, turn: float, stop: float) -> dict[str, float]:
         """Habitat takes standing nearly still for a stop, so a slow agent is kept turning."""

@@ -16,6 +16,7 @@ from habitat_ext.task import Task
 
 COLUMNS = 80  # at least, unless the image has fewer
 INVERSE_DEPTH, BRIGHTNESS = range(2)  # a frame's layers
+DISTORTIONS = 3
 _NO_RGB = np.empty((0, 0, 3), np.uint8)
 
 
@@ -55,18 +56,22 @@ def blurred(frame: NDArray[np.float32], blocks: float) -> NDArray[np.float32]:
 
 
 @inner_kernel
-def bow_at(column: float, camera: Camera) -> float:
-    """The shape of a depth camera's main error: flat walls seem to bend towards it at both sides."""
-    return (column / camera.centre_column - 1) ** 2 - 1 / 3
+def distortions_at(column: float, inverse: float, camera: Camera) -> tuple[float, float, float]:
+    """The shapes that a depth camera adds to inverse depth: a bow far off, a bow near by, an S."""
+    side, near = column / camera.centre_column - 1, min(inverse, 1.0)
+    bow = side**2 - 1 / 3
+    return bow * (1 - near), bow * near, side * (side**2 - 3 / 5)
 
 
 @kernel
-def straightened(frame: Any, camera: Camera, bow: float) -> Any:
+def straightened(frame: Any, camera: Camera, amounts: Any) -> Any:
     frame = frame.copy()
     for row in frame:
         for column, block in enumerate(row):
             if block[INVERSE_DEPTH] > 0:
-                block[INVERSE_DEPTH] = max(block[INVERSE_DEPTH] - bow * bow_at(column, camera), 0)
+                far, near, twist = distortions_at(column, block[INVERSE_DEPTH], camera)
+                error = amounts[0] * far + amounts[1] * near + amounts[2] * twist
+                block[INVERSE_DEPTH] = max(block[INVERSE_DEPTH] - error, 0)
     return frame
 
 

@@ -26,10 +26,10 @@ class SensedEnv(VectorWrapper):
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        observation, info = self.env.reset(seed=seed, options=options)
+        rows, navigation = self.env.restart(seed, options or {}), self.env.navigation
         self._is_watched[:] = True
-        self._begin(observation, (options or {}).get("reset_mask", self._is_watched))
-        return self._seen, info
+        self._begin(navigation.observe(np.flatnonzero(rows)), rows)
+        return self._seen, navigation.metrics()
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, Info]:
         observation, rewards, stopped, timed_out, info = self.env.step(actions)

@@ -1,6 +1,8 @@
 """From a robot's raw observations to those that agents act on: small images, and a goal sensor."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -8,9 +10,14 @@ import numpy as np
 from habitat_ext.agent.odometry import DeadReckoning, VisualOdometry
 from habitat_ext.task import Task
 from ipk.agent import Array, Observation, State
-from ipk.errors import UsageError
+from ipk.errors import UsageError, require_positive
 
 DEAD_MARGIN = 0.06  # of each side of a depth image; the Redwood sensor's widest is 0.05
+_ODOMETRIES: dict[str, Callable[[Task], DeadReckoning]] = {
+    "visual": partial(VisualOdometry, by_walls=True),
+    "no_walls": partial(VisualOdometry, by_walls=False),
+    "dead_reckoning": DeadReckoning,
+}
 
 
 @dataclass(frozen=True)
@@ -19,13 +26,17 @@ class SensesConfig:
 
     Args:
         resolution: The size that images are scaled down to. A trained agent brings its own.
-        odometry: How a task without GPS keeps the goal up to date.
+        odometry: How a task without GPS keeps the goal up to date: by aligning frames and by the
+            direction of the walls, by the frames alone, or by the actions alone.
         stop_distance: The success distance that the stop rule aims for, leaving room for drift.
     """
 
     resolution: int | tuple[int, int] | None = None
-    odometry: Literal["visual", "dead_reckoning"] = "visual"
+    odometry: Literal["visual", "no_walls", "dead_reckoning"] = "visual"
     stop_distance: float | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(self, *["stop_distance"] * (self.stop_distance is not None))
 
     def seen(self, task: Task) -> Task:
         """The task as it appears to the agent."""
@@ -52,8 +63,7 @@ class Senses:
                 f"Images of {task.image_size} cannot be scaled down to senses.resolution "
                 f"{self.seen.image_size}: it must be no larger, and of the same shape."
             )
-        odometry = VisualOdometry if config.odometry == "visual" else DeadReckoning
-        self._odometry = None if task.gps else odometry(task)
+        self._odometry = None if task.gps else _ODOMETRIES[config.odometry](task)
         # Nearest pixels, since a mean of two depths is a surface that is not there.
         self._rows, self._columns = (
             (2 * np.arange(few) + 1) * many // (2 * few)
@@ -72,7 +82,8 @@ class Senses:
         self, observation: Observation, state: State, actions: Array | None
     ) -> tuple[Observation, State]:
         """`actions` led to this observation; there are none at an episode's start."""
-        seen = {name: observation[name] for name in self.task.goal_sensors}
+        # habitat-lab has no sensor for the last turn, so agents do without if they must.
+        seen = {name: observation[name] for name in self.task.goal_sensors if name in observation}
         if self._odometry:
             seen, state = self._odometry.update(observation, state, actions)
         seen |= {name: self._scaled(observation[name]) for name in self.task.sensors}

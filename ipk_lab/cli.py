@@ -15,6 +15,7 @@ COMMANDS = {
     "report": "write a study's or a run's page, tables and figures",
     "export": "write a driving or gymnasium agent as an ONNX file",
     "scenes": "generate houses, or episodes for a scene of your own",
+    "doctor": "check devices, extras, Habitat and a dataset",
 }
 
 

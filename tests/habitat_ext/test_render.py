@@ -20,7 +20,7 @@ def draw(mesh, pose, **settings):
     simulator._undrawn[0] = mesh  # these meshes have no floor to build a navmesh on
     spaces = task.observation_space()
     images = {name: np.zeros((1, *spaces[name].shape), spaces[name].dtype) for name in task.sensors}
-    simulator.render(np.array([0]), np.array([pose], float), images)
+    simulator.render(np.array([0]), np.array([pose], float), np.array([0]), images)
     return {name: image[0] for name, image in images.items()}
 
 

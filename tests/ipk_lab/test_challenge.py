@@ -6,14 +6,15 @@ import pytest
 
 from ipk import checkpoint
 from ipk_lab.scoring import read_table
+from tests.support.challenge_data import write_challenge_data
 from tests.support.parity import RECORDINGS
 
 HOUSE = "--episodes", RECORDINGS / "episodes.json.gz", "--scenes", RECORDINGS
 
 
 @pytest.mark.parametrize("protocol", ["challenge2020", "challenge2021"])
-def test_pretrained_finds_goals_without_gps(ipk, protocol):
-    ipk(f"eval pretrained --protocol {protocol} --count 2 --out out", *HOUSE)
+def test_pretrained_finds_goals_without_gps_in_the_challenges_files(ipk, protocol):
+    ipk(f"eval pretrained --protocol {protocol} --out out", *write_challenge_data())
     summary = json.loads(Path("out/summary.json").read_text())
     assert summary["success"] > 0
     facts = summary["protocol"]

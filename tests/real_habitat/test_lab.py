@@ -9,9 +9,11 @@ import pytest
 habitat = pytest.importorskip("habitat", reason="habitat-lab is not installed")
 
 from habitat_ext.habitat_config import task_from_habitat  # noqa: E402
+from habitat_ext.protocols import protocol_settings  # noqa: E402
 from habitat_ext.task import Task  # noqa: E402
 from ipk.errors import UsageError  # noqa: E402
 from ipk_lab.submission import habitat_agent  # noqa: E402
+from tests.support.challenge_data import write_challenge_data  # noqa: E402
 from tests.support.habitat_lab import lab_config, write_lab_config  # noqa: E402
 from tests.support.parity import RECORDINGS  # noqa: E402
 from tests.support.published import blind_tensors, write_published  # noqa: E402
@@ -51,17 +53,27 @@ def test_other_sensors_are_refused(tmp_path):
         habitat_agent("pretrained", config)
 
 
-def test_the_submission_script_runs_published_weights_on_the_challenges_layout(ipk):
-    ipk("scenes --out made --train 0 --tuning 0 --val 2 --episodes 2")
-    split = Path("habitat-challenge-data/pointgoal_gibson_v2/val_mini")
-    for folder in split.parent, Path("habitat-challenge-data/data"):
-        folder.mkdir(parents=True)
-    Path("made/scene_datasets").rename("habitat-challenge-data/data/scene_datasets")
-    Path("made/datasets/pointnav/houses/v1/val").rename(split)
-    (split / "val.json.gz").rename(split / "val_mini.json.gz")
-    write_published("published.pth", blind_tensors())
-    environment = os.environ | {"CHALLENGE_CONFIG_FILE": str(SCRIPTS / "challenge_pointnav.yaml")}
-    command = [sys.executable, SCRIPTS / "submit.py", "published.pth", "--evaluation", "local"]
+@pytest.mark.parametrize("protocol", ["challenge2020", "challenge2021"])
+def test_a_challenges_config_is_its_protocol(protocol):
+    config = habitat.get_config(str(SCRIPTS / f"{protocol}.yaml"))
+    assert task_from_habitat(config.habitat) == Task(**protocol_settings(protocol))
+
+
+def submitted(agent, config):
+    environment = os.environ | {"CHALLENGE_CONFIG_FILE": str(SCRIPTS / config)}
+    command = [sys.executable, SCRIPTS / "submit.py", agent, "--evaluation", "local"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert re.search(r"distance_to_goal: [1-9]", result.stderr)
+    return result.stderr
+
+
+def test_the_submission_script_runs_published_weights_on_the_challenges_layout(ipk):
+    write_challenge_data()
+    write_published("published.pth", blind_tensors())
+    printed = submitted("published.pth", "challenge_pointnav.yaml")
+    assert re.search(r"distance_to_goal: [1-9]", printed)
+
+
+def test_the_submission_script_finds_goals_without_gps(ipk):
+    write_challenge_data()
+    assert float(re.search(r"success: (.*)", submitted("pretrained", "challenge2021.yaml"))[1]) > 0

@@ -1,6 +1,7 @@
 """Compile functions with Numba and keep the machine code on disk."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def _compile(function: Function, **options: bool) -> Function:
     # Numba checks only the function's own file for changes, so a kernel would keep a stale copy of
     # those it calls. Kernels stay within their subpackage, whose digest names the cache.
-    subpackage = function.__module__.split(".")[1]
+    subpackage = str(Path(function.__code__.co_filename).parent)
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder("kernels", source_digest(subpackage, "kernels.py")))
     try:

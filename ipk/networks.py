@@ -7,6 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ipk.precision import is_mixed
+
+MIXED_ROWS, MIXED_WIDTH = (
+    32,
+    192,
+)  # in a smaller product, casting to bfloat16 costs most of its gain
+
 
 class Ensemble(nn.Module):
     """Maps (batch, in) or (members, batch, in) to (members, batch, out)."""
@@ -35,11 +42,13 @@ class Ensemble(nn.Module):
                     ones = values.new_ones(values.shape[-1])  # torch is twice as slow without
                     values = functional.layer_norm(values, ones.shape, ones, 0 * ones)
                 values = self.activation(values)
-            values = (
-                torch.baddbmm(bias, values, weight)
-                if members is None
-                else torch.baddbmm(bias[members], values, weight[members])
-            )
+            if members is not None:
+                weight, bias = weight[members], bias[members]
+            if is_mixed():
+                is_large = values.shape[1] >= MIXED_ROWS and min(weight.shape[1:]) >= MIXED_WIDTH
+                kind = torch.bfloat16 if is_large and index < len(self.layers) - 1 else weight.dtype
+                values, weight, bias = values.to(kind), weight.to(kind), bias.to(kind)
+            values = torch.baddbmm(bias, values, weight)
         return values
 
 

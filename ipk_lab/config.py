@@ -87,6 +87,7 @@ class Config:
         num_envs: Environments in each process.
         workers: DD-PPO processes to start on this machine; torchrun takes precedence.
         device: cpu, cuda or cuda:N.
+        mixed_precision: Whether ResNets and wide layers learn in bfloat16, if the device has it.
         threads: For each process; 0 shares out the cores.
         log_every: Steps between lines of the log.
         save_seconds: Seconds between checkpoints.
@@ -109,6 +110,7 @@ class Config:
     num_envs: int = 4
     workers: int = 1
     device: str = "cpu"
+    mixed_precision: bool = True
     threads: int = 0
     log_every: int = 1000
     save_seconds: float = 60.0
@@ -222,4 +224,13 @@ class EvalConfig:
 # What an evaluation takes over from the agent's training, unless it is told otherwise.
 WORLD = ("env", "protocol", "task", "senses", "left_turn", "tracking", "controllers")
 # These change how a run is carried out or watched, not what it learns, so a resume may alter them.
-FREE_TO_CHANGE = ("steps", "workers", "device", "threads", "log_every", "save_seconds", "curve")
+FREE_TO_CHANGE = (
+    "steps",
+    "workers",
+    "device",
+    "mixed_precision",
+    "threads",
+    "log_every",
+    "save_seconds",
+    "curve",
+)

@@ -15,6 +15,7 @@ import torch
 from ipk.agent import Metrics
 from ipk.errors import UsageError, require_finite
 from ipk.interaction import Interaction
+from ipk.precision import has_bfloat16, mixed_precision
 from ipk.randomness import key_of
 from ipk.team import Team
 from ipk_lab.agents import Record, find_agent, names_function, steps_behind, stopping, storable
@@ -121,6 +122,7 @@ class _Training:
             self._curve_trials = held_out.trials(
                 self._curve_env, config.curve.count, config.seed, part=config.seed
             )
+        self._is_mixed = config.mixed_precision and has_bfloat16(device)
         self.seconds = 0.0  # of training, without start-up and evaluation
         self._evaluated: tuple[torch.Tensor, Metrics] | None = None
         self._is_new = saved is None
@@ -161,7 +163,8 @@ class _Training:
                 print_at = self._next(config.log_every * lines_apart)
                 curve_at = self._next(config.curve.every, config.curve.also_at)
                 started = time.perf_counter()
-                loop.advance(min(log_at, curve_at))
+                with mixed_precision(self._is_mixed):
+                    loop.advance(min(log_at, curve_at))
                 self.seconds += time.perf_counter() - started
                 show(completed=loop.steps)
 

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from baselines.ddppo.group_norm import GroupNorm
 from habitat_ext.agent.motion import LAST_PRIMITIVE
 from habitat_ext.task import GOAL, Primitive, Task
+from ipk.precision import is_mixed
 from ipk.team import Team
 
 Backbone = Literal["resnet18", "resnet50", "se_resnext50", "se_resnext101"]
@@ -32,12 +34,21 @@ DESIGNS: dict[Backbone, Design] = {
 }
 
 
+class Convolution(nn.Conv2d):
+    def forward(self, images: Tensor) -> Tensor:
+        if images.shape[2:] != (1, 1) or self.groups > 1:
+            return super().forward(images)
+        # Small images shrink to one pixel, where all taps but the middle one meet only padding.
+        middle = self.weight.flatten(2)[..., math.prod(self.kernel_size) // 2].contiguous()
+        return functional.linear(images.flatten(1), middle)[..., None, None]
+
+
 def _convolution(
     before: int, after: int, size: int, stride: int = 1, groups: int = 1
 ) -> list[nn.Module]:
     return [
-        nn.Conv2d(before, after, size, stride, size // 2, groups=groups, bias=False),
-        nn.GroupNorm(NORM_GROUPS, after),
+        Convolution(before, after, size, stride, size // 2, groups=groups, bias=False),
+        GroupNorm(NORM_GROUPS, after),
     ]
 
 
@@ -140,12 +151,14 @@ class ResNetEncoder(nn.Module):
         return sensed
 
     def forward(self, sensed: dict[str, Tensor]) -> Tensor:
-        seen = (
-            [self.vision(self.norm(sensed["images"].permute(0, 3, 1, 2)))] if self.sensors else []
-        )
+        seen = [self._see(sensed["images"])] if self.sensors else []
         return torch.cat(
             [*seen, self.goal(sensed[GOAL]), self.last_action(sensed[LAST_PRIMITIVE])], 1
         )
+
+    def _see(self, images: Tensor) -> Tensor:
+        with torch.autocast(images.device.type, torch.bfloat16, is_mixed()):
+            return self.vision(self.norm(images.permute(0, 3, 1, 2))).float()
 
     def adapt(self, sensed: dict[str, Tensor], team: Team) -> None:
         if isinstance(self.norm, RunningNorm):
@@ -166,8 +179,8 @@ def _vision(
     cells = math.prod(math.ceil(side // 2 / 32) for side in image_size)
     kept = round(FLAT_SIZE / cells)
     compression = (
-        nn.Conv2d(size, kept, 3, padding=1, bias=False),
-        nn.GroupNorm(1, kept),
+        Convolution(size, kept, 3, padding=1, bias=False),
+        GroupNorm(1, kept),
         nn.ReLU(True),
     )
     return nn.Sequential(

@@ -22,14 +22,15 @@ from habitat_ext.navmesh.mesh import NavMeshSettings
 SPLITS = {"train": (61, 82_000), "val": (11, 45)}  # scenes, and episodes in each
 TRIANGLES = 1_000_000
 TEXTURES, TEXTURE_SIDE = 8, 2048
+RIPPLES = np.array([(23, 41, 17), (37, 13, 29), (19, 31, 43)])  # radians a metre
 DISTINCT_EPISODES = 2000  # repeated under new ids; drawing all would only take longer
 
 
-def cut_up(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def cut_up(triangles: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
     """Halve the longest edges, then make each piece a patch of 16 faces that share vertices."""
-    while len(triangles) < TRIANGLES // 16:
+    while len(triangles) < wanted // 16:
         edges = np.linalg.norm(triangles - np.roll(triangles, -1, 1), axis=2)
-        count = min(len(triangles) // 3, TRIANGLES // 16 - len(triangles))
+        count = min(len(triangles) // 3, wanted // 16 - len(triangles))
         rest, long = np.split(edges.max(1).argsort(), [-count])
         a, b, c = (triangles[long, (edges[long].argmax(1) + turn) % 3] for turn in range(3))
         halves = np.stack([a, (a + b) / 2, c], 1), np.stack([(a + b) / 2, b, c], 1)
@@ -48,12 +49,24 @@ def photograph(random: np.random.Generator) -> Image.Image:
     return Image.open(io.BytesIO(jpeg))
 
 
-def write_scene(root: Path, split: str, index: int) -> None:
+def write_scan(root: Path) -> dict:
+    """One scene that is as fine and as uneven as a scan. Returns the environment's arguments."""
+    write_scene(root, "val", 0, 2 * TRIANGLES, bumps=0.01)
+    episodes = root / "datasets/pointnav/mp3d/v1/val/val.json.gz"
+    write_episodes(episodes, [])
+    scenes = root / "scene_datasets"
+    return {"episodes": str(episodes), "scenes": str(scenes), "only_scenes": ["val000"]}
+
+
+def write_scene(
+    root: Path, split: str, index: int, triangles: int = TRIANGLES, bumps: float = 0.0
+) -> None:
     random = np.random.default_rng([list(SPLITS).index(split), index])
     name, settings = f"{split}{index:03d}", NavMeshSettings()
     scene_id = f"mp3d/{name}/{name}.glb"
     house = build_house(random).triangles()
-    patches, faces = cut_up(house)
+    patches, faces = cut_up(house, triangles)
+    patches += bumps * np.sin(patches @ RIPPLES)
     scene = trimesh.Scene()
     for part in np.array_split(patches[patches[:, 0, 0].argsort()], TEXTURES):
         x, y, z = part.reshape(-1, 3).T

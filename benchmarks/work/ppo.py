@@ -1,0 +1,46 @@
+"""DD-PPO's steps a second with the paper's settings: 4 environments, 128 steps, 2 x 2 updates."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from datetime import datetime
+
+from benchmarks.work.timing import training_rate
+
+ROLLOUT = 4 * 128
+
+
+def ours(data, encoder, resolution, updates, mixed):
+    settings = {"network.encoder": encoder, "task.resolution": resolution, "mixed_precision": mixed}
+    return training_rate("pointnav/mp3d_ddppo", updates * ROLLOUT, ROLLOUT, data | settings)
+
+
+def habitat_baselines(data, encoder, resolution, updates):
+    import habitat_baselines  # noqa: F401
+
+    camera = "habitat.simulator.agents.main_agent.sim_sensors"
+    settings = {
+        "habitat.dataset.data_path": data["episodes"],
+        "habitat.dataset.scenes_dir": data["scenes"],
+        "habitat.dataset.content_scenes": data["only_scenes"],
+        "habitat.simulator.habitat_sim_v0.gpu_device_id": -1,
+        "habitat_baselines.total_num_steps": (1 + updates) * ROLLOUT,
+        "habitat_baselines.log_interval": 1,
+        "habitat_baselines.num_checkpoints": -1,
+        "habitat_baselines.checkpoint_interval": 1000,
+        "habitat_baselines.rl.ddppo.backbone": encoder,
+        "habitat_baselines.rl.ddppo.distrib_backend": "GLOO",
+    }
+    for kind in "rgb", "depth":
+        settings |= {f"{camera}.{kind}_sensor.{side}": resolution for side in ("width", "height")}
+    command = [sys.executable, "-m", "habitat_baselines.run"]
+    command += ["--config-name=pointnav/ddppo_pointnav.yaml"]
+    command += [f"{name}={value}" for name, value in settings.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        log = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
+    stamps = re.findall(r"^(\S+ \S+) update: ", log, re.MULTILINE)
+    if len(stamps) != 1 + updates:
+        raise RuntimeError(f"habitat-baselines failed:\n{log[-3000:]}")
+    first, *_, last = (datetime.strptime(each, "%Y-%m-%d %H:%M:%S,%f") for each in stamps)
+    return updates * ROLLOUT / (last - first).total_seconds()

@@ -7,7 +7,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,driving,onnx]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cuda,dev,driving,onnx]"
 	touch $@
 
 demo: install

@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from habitat_ext.navmesh.batch import geodesics, navmesh_slots, set_navmesh, walk_all
 from habitat_ext.noise.motion import noisy_motions
 from habitat_ext.noise.sensors import RANGE, SensorNoise, find_redwood_table
-from habitat_ext.render.draw import draw_all, model_slots, set_model
+from habitat_ext.render.draw import CpuPainter
 from habitat_ext.render.model import Model
 from habitat_ext.scenes import open_model, open_navmesh
 from habitat_ext.simulator import Agents, Images, Keys, Points
@@ -28,9 +28,22 @@ def _weight(model: Model) -> int:
     return max(sum(array.nbytes for array in model), RECENT_MODEL_BYTES // RECENT_SCENES)
 
 
+class Painter(Protocol):
+    def show(self, models: dict[int, Model]) -> None:
+        """These agents see these scenes from now on."""
+
+    def draw(self, agents: Agents, eyes: NDArray[Any], lens: Any, images: Images) -> None: ...
+
+
 class BuiltinSimulator:
-    def __init__(self, task: Task, agents: int, redwood_table: str | Path | None) -> None:
-        self._task = task
+    def __init__(
+        self,
+        task: Task,
+        agents: int,
+        redwood_table: str | Path | None,
+        painter: Painter | None = None,
+    ) -> None:
+        self._task, self._painter = task, painter or CpuPainter(agents)
         depths = (0, RANGE) if task.depth_noise else (task.min_depth, task.max_depth)
         self._lens = math.radians(task.camera_tilt), task.focal_length, *map(float, depths)
         table = find_redwood_table(redwood_table) if task.depth_noise else None
@@ -43,7 +56,6 @@ class BuiltinSimulator:
         self._open_model = cached(LRUCache(RECENT_MODEL_BYTES, _weight))(self._checked_model)
         self._agents = self.scenes_at_once = agents
         self._navmesh_slots: Any = None
-        self._model_slots: Any = None
         self._undrawn: dict[int, Path] = {}  # a model is opened only when it has to be drawn
 
     def _checked_model(self, mesh: Path) -> Model:
@@ -70,19 +82,17 @@ class BuiltinSimulator:
         return noisy_motions(metres, radians, self._task.motion_noise, keys)
 
     def render(self, agents: Agents, poses: NDArray[Any], keys: Keys, images: Images) -> None:
-        while self._undrawn:
-            agent, mesh = self._undrawn.popitem()
-            model = self._open_model(mesh)
-            if self._model_slots is None:
-                self._model_slots = model_slots(model, self._agents)
-            set_model(self._model_slots, agent, model)
-        depth = images.get("depth")
-        if depth is None:
-            depth = np.empty((self._agents, *self._task.image_size, 1), np.float32)
+        if self._undrawn:
+            models = {mesh: self._open_model(mesh) for mesh in set(self._undrawn.values())}
+            self._painter.show({agent: models[mesh] for agent, mesh in self._undrawn.items()})
+            self._undrawn.clear()
+        both = {"rgb": _NO_RGB} | images
+        if "depth" not in both:
+            both["depth"] = np.empty((self._agents, *self._task.image_size, 1), np.float32)
         eyes = poses + np.array([0, self._task.camera_height, 0, 0])
-        draw_all(self._model_slots, agents, eyes, self._lens, images.get("rgb", _NO_RGB), depth)
+        self._painter.draw(agents, eyes, self._lens, both)
         if self._noise:
             self._noise.add(agents, keys, images)
 
     def close(self) -> None:
-        self._navmesh_slots = self._model_slots = None
+        self._navmesh_slots, self._painter = None, CpuPainter(self._agents)  # lets go of the scenes

@@ -1,5 +1,6 @@
 """Episodes in progress: poses, rewards and metrics, above any simulator."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,7 @@ def clear_of_wall(starts: Points, targets: Points) -> Points:
 
 class Navigation:
     def __init__(self, task: Task, simulator: Simulator, agents: int) -> None:
+        self.blank_images: Callable[..., Any] = np.empty
         self.task = task
         self.simulator = simulator
         self.observed = np.arange(agents)
@@ -144,7 +146,7 @@ class Navigation:
         images = {
             name: observation[name]
             if observation
-            else np.empty((len(progress), *space.shape), space.dtype)
+            else self.blank_images((len(progress), *space.shape), space.dtype)
             for name, space in self._images.items()
         }
         if images:

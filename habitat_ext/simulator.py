@@ -1,5 +1,6 @@
 """What the task needs from a simulator."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -13,7 +14,7 @@ Agents = NDArray[np.int64]  # which of a simulator's agents the rows of other ar
 Points = NDArray[np.float32]
 Keys = NDArray[np.int64]  # each decides one agent's noise
 Images = dict[str, NDArray[Any]]
-Backend = Literal["builtin", "habitat"]
+Backend = Literal["builtin", "cuda", "habitat"]
 
 
 class Simulator(Protocol):
@@ -51,10 +52,17 @@ def make_simulator(
         from habitat_ext.builtin import BuiltinSimulator
 
         return BuiltinSimulator(task, agents, redwood_table)
+    if backend == "cuda":
+        if not find_spec("numba_cuda"):
+            raise DataError("The backend cuda needs its extra: pip install 'ipk-nav[cuda]'.")
+        from habitat_ext.builtin import BuiltinSimulator
+        from habitat_ext.gpu.painter import GpuPainter
+
+        return BuiltinSimulator(task, agents, redwood_table, GpuPainter(agents, gpu))
     if backend == "habitat":
         from habitat_ext.habitat_backend import HabitatSimulator
 
         if redwood_table:
             raise DataError("habitat-sim reads its own Redwood table: leave out redwood_table.")
         return HabitatSimulator(task, agents, gpu)
-    raise DataError(f"The backend must be builtin or habitat, not {backend!r}.")
+    raise DataError(f"The backend must be builtin, cuda or habitat, not {backend!r}.")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,11 @@ Info = dict[str, Any]
 logger = logging.getLogger(__name__)
 
 
+def _kept(values: Any) -> NDArray[Any]:
+    """A copy on the host, since the next episode's first image is drawn in its place."""
+    return (values if isinstance(values, np.ndarray) else values.cpu().numpy()).copy()
+
+
 class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
     """Each environment draws random episodes from one scene, then moves on to another.
 
@@ -40,7 +46,8 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         only_scenes: Use these scenes alone; the others need not exist.
         scene_steps: Steps after which an environment's next episode is in a new scene.
         share: This process's rank and the number of processes that divide the scenes.
-        gpu: The GPU that habitat-sim renders on; -1 takes the default, which may be software.
+        gpu: The GPU to render on; -1 takes the default, which for habitat-sim may be software.
+        tensors: With the backend cuda: whether images stay on the GPU, as torch tensors.
         protocol: Fields of `Task` by name: standard, challenge2020 or challenge2021.
         redwood_table: The depth noise's distortion table. By default habitat-sim's, if installed.
         task: Fields of `Task`, over the protocol's.
@@ -60,6 +67,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         gpu: int = -1,
         protocol: Protocol = "standard",
         redwood_table: str | Path | None = None,
+        tensors: bool = False,
         **task: Any,
     ) -> None:
         known = [field.name for field in fields(Task)]
@@ -75,6 +83,12 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         self.navigation = Navigation(
             self.task, make_simulator(backend, self.task, num_envs, gpu, redwood_table), num_envs
         )
+        if tensors:
+            if backend != "cuda" or self.task.rgb_noise or self.task.depth_noise:
+                raise DataError("tensors needs the backend cuda, and sensors without noise.")
+            from habitat_ext.gpu.painter import blank
+
+            self.navigation.blank_images = partial(blank, gpu)
         self.unusable: set[tuple[str, str]] = set()
         rank, ranks = share
         names = self.episode_set.scenes
@@ -121,7 +135,7 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
             agents = np.flatnonzero(over)
             final = np.full(self.num_envs, None)
             for agent in agents.tolist():
-                final[agent] = {name: values[agent].copy() for name, values in observation.items()}
+                final[agent] = {name: _kept(each[agent]) for name, each in observation.items()}
                 self._begin_any(agent)
             observation = self.navigation.observe(agents, observation)
             ended = {

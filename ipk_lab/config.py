@@ -81,7 +81,7 @@ class Config:
         scenes: The folder of the episodes' scenes.
         only_scenes: Train in these scenes alone.
         scene_steps: Steps that an environment spends in a scene.
-        backend: The simulator.
+        backend: The built-in simulator, the same with a GPU's renderer, or habitat-sim.
         protocol: Sets task and senses as a Habitat challenge does; other options change them.
         redwood_table: The depth noise's distortion table. By default habitat-sim's, if installed.
         num_envs: Environments in each process.
@@ -180,7 +180,7 @@ class EvalConfig:
         prior: For an agent whose prior is a function, that FILE.py:FUNCTION.
         style: M-DSAC's, from -100, conservative, to 100, aggressive.
         env: A gymnasium id.
-        backend: The simulator.
+        backend: The built-in simulator, the same with a GPU's renderer, or habitat-sim.
         protocol: Sets task and senses as a Habitat challenge does; other options change them.
         redwood_table: The depth noise's distortion table. By default habitat-sim's, if installed.
         parts: Divide the episodes into so many parts. The same command, run again or on other

@@ -51,7 +51,9 @@ class PointNavDomain:
         gpu = choose_device(config.device).index if config.device != "cpu" else -1
         data = config.episodes, config.scenes, config.only_scenes
         senses = Senses(config.task, config.senses)
-        task = asdict(config.task) | {"redwood_table": config.redwood_table}
+        on_host = for_evaluation or senses.has_work or config.task.rgb_noise
+        tensors = (config.backend, config.learner) == ("cuda", "ddppo") and not on_host
+        task = asdict(config.task) | {"redwood_table": config.redwood_table, "tensors": tensors}
         env = PointNavVectorEnv(count, *data, config.backend, scene_steps, share, gpu, **task)
         self._distorts_depth = env.navigation.simulator.distorts_depth
         return SensedEnv(env, senses) if senses.has_work else env

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from habitat_ext.kernels import inner_kernel, kernel, parallel_kernel
 from habitat_ext.render.lanes import WIDTH, bits, lane, load
 from habitat_ext.render.model import Model
-from habitat_ext.render.raster import Canvas, Rectangle, fill, is_hidden
+from habitat_ext.render.raster import Canvas, Rectangle, depth_reading, fill, is_hidden
 from habitat_ext.render.tree import MAX_DEPTH
 from habitat_ext.render.view import (
     Footprint,
@@ -37,6 +37,21 @@ def model_slots(model: Model, count: int) -> Any:
 @kernel
 def set_model(slots: Any, index: int, model: Model) -> None:
     slots[index] = model
+
+
+class CpuPainter:
+    def __init__(self, agents: int) -> None:
+        self._agents = agents
+        self._slots: Any = None
+
+    def show(self, models: dict[int, Model]) -> None:
+        for agent, model in models.items():
+            if self._slots is None:
+                self._slots = model_slots(model, self._agents)
+            set_model(self._slots, agent, model)
+
+    def draw(self, agents: Any, eyes: Any, lens: Any, images: dict[str, Any]) -> None:
+        draw_all(self._slots, agents, eyes, lens, images["rgb"], images["depth"])
 
 
 @parallel_kernel
@@ -76,14 +91,11 @@ def _draw_agent(slots: Any, agent: int, poses: Any, lens: Any, rgb: Any, depth: 
 
 @inner_kernel
 def _write_depth(canvas: Canvas, least: Any, most: Any, image: Any) -> None:
-    zero, one = np.float32(0), np.float32(1)
-    scale = one / (most - least)
+    scale = np.float32(1) / (most - least)
     for row in range(image.shape[0]):
         source, target = canvas.closeness[row * canvas.stride :], image[row]
         for column in range(len(target)):
-            value = (one / source[column] - least) * scale
-            value = value if value < one else one
-            target[column] = value if (value > 0) & (source[column] > 0) else zero
+            target[column] = depth_reading(source[column], least, scale)
 
 
 @inner_kernel

@@ -60,7 +60,7 @@ def is_hidden(canvas: Canvas, area: Rectangle, nearest: float) -> bool:
 
 
 @inner_kernel
-def _single(plane: Plane, scale: float) -> Plane:
+def single(plane: Plane, scale: float) -> Plane:
     return np.float32(plane[0] * scale), np.float32(plane[1] * scale), np.float32(plane[2] * scale)
 
 
@@ -70,7 +70,7 @@ def _at(plane: Plane, x: Lanes, y: Any) -> Lanes:
 
 
 @inner_kernel
-def _blend(edges: Any, values: Any, scale: float) -> Plane:
+def blend(edges: Any, values: Any, scale: float) -> Plane:
     """The plane of a value given at the three corners, divided by the depth."""
     a, b, c = edges
     corners = values[0], values[1], values[2]
@@ -79,7 +79,7 @@ def _blend(edges: Any, values: Any, scale: float) -> Plane:
         dot((a[1], b[1], c[1]), corners),
         dot((a[2], b[2], c[2]), corners),
     )
-    return _single(plane, scale)
+    return single(plane, scale)
 
 
 @inner_kernel
@@ -97,17 +97,32 @@ def _row_span(edges: Any, y: Any, centre: Any, area: Rectangle) -> tuple[int, in
 
 
 @inner_kernel
+def weight_planes(corners: Any) -> Any:
+    """Each corner's, before division by the volume, and that volume: positive from the front."""
+    a, b, c = corners
+    planes = cross(c, b), cross(a, c), cross(b, a)
+    return planes, dot(a, planes[0])
+
+
+@inner_kernel
+def depth_reading(closeness: Any, least: Any, scale: Any) -> Any:
+    """From 0 to 1, and 0 where nothing is hit."""
+    zero, one = np.float32(0), np.float32(1)
+    value = (one / closeness - least) * scale
+    value = value if value < one else one
+    return value if (value > 0) & (closeness > 0) else zero
+
+
+@inner_kernel
 def fill(
     model: Model, triangle: int, corners: Any, area: Rectangle, view: View, canvas: Canvas
 ) -> None:
-    a, b, c = corners
-    exact = cross(c, b), cross(a, c), cross(b, a)
-    volume = dot(a, exact[0])
+    exact, volume = weight_planes(corners)
     if not volume > 0:
         return
     # Left unscaled, an edge is the exact negative of its twin in the next triangle: no cracks.
-    edges = _single(exact[0], 1.0), _single(exact[1], 1.0), _single(exact[2], 1.0)
-    nearness = _blend(exact, (1.0, 1.0, 1.0), 1 / volume)
+    edges = single(exact[0], 1.0), single(exact[1], 1.0), single(exact[2], 1.0)
+    nearness = blend(exact, (1.0, 1.0, 1.0), 1 / volume)
     centre_x, centre_y = np.float32((view.width - 1) / 2), np.float32((view.height - 1) / 2)
     for row in range(area.top, area.bottom + 1):
         y = np.float32(row) - centre_y
@@ -121,25 +136,25 @@ def fill(
             if bits(wins):
                 store(canvas.closeness, pixel, where(wins, closeness, before))
                 if len(canvas.colours):
-                    colours = _shade(model, triangle, exact, 1 / volume, nearness, x, y)
+                    colours = shade(model, triangle, exact, 1 / volume, nearness, x, y)
                     store(canvas.colours, pixel, where(wins, colours, load(canvas.colours, pixel)))
 
 
 @inner_kernel
-def _shade(
+def shade(
     model: Model, triangle: int, edges: Any, scale: float, nearness: Plane, x: Lanes, y: Any
 ) -> Lanes:
     surface = model.surfaces[triangle]
-    texture = model.textures[surface.texture]
-    u_plane = _blend(edges, surface.uv[0], scale * (1 << texture.log_width))
-    v_plane = _blend(edges, surface.uv[1], scale * (1 << texture.log_height))
+    texture = model.textures[surface["texture"]]
+    u_plane = blend(edges, surface["uv"][0], scale * (1 << texture["log_width"]))
+    v_plane = blend(edges, surface["uv"][1], scale * (1 << texture["log_height"]))
     colours = _sample(model, texture, u_plane, v_plane, nearness, x, y)
-    if not surface.tinted:
+    if not surface["tinted"]:
         return colours
     depth = 1.0 / _at(nearness, x, y)
     tinted = colours & 0
     for channel in range(3):
-        tint = _at(_blend(edges, surface.tint[channel], scale * 256 / 255), x, y) * depth
+        tint = _at(blend(edges, surface["tint"][channel], scale * 256 / 255), x, y) * depth
         share = lesser(greater(floor(tint + 0.5), 0), 256)
         tinted = tinted | ((colours >> 8 * channel & 255) * share >> 8) << 8 * channel
     return tinted
@@ -156,9 +171,9 @@ def _sample(
     du_dy, dv_dy = u_plane[1] - u * nearness[1], v_plane[1] - v * nearness[1]
     stretch = greater(du_dx * du_dx + dv_dx * dv_dx, du_dy * du_dy + dv_dy * dv_dy) * depth * depth
     level = lesser(
-        greater(exponent(stretch) + 1 >> 1, 0), min(texture.log_width, texture.log_height)
+        greater(exponent(stretch) + 1 >> 1, 0), min(texture["log_width"], texture["log_height"])
     )
-    column = (floor(u) & (1 << texture.log_width) - 1) >> level
-    row = (floor(v) & (1 << texture.log_height) - 1) >> level
-    start = texture.start + texture.size - (texture.size >> level + level)
-    return gather(model.texels, start + (row << texture.log_width - level) + column)
+    column = (floor(u) & (1 << texture["log_width"]) - 1) >> level
+    row = (floor(v) & (1 << texture["log_height"]) - 1) >> level
+    start = texture["start"] + texture["size"] - (texture["size"] >> level + level)
+    return gather(model.texels, start + (row << texture["log_width"] - level) + column)

@@ -28,6 +28,7 @@ USAGE = """ipk doctor [--OPTION VALUE ...]
 
 Check this machine, and every scene of --episodes."""
 EXTRAS = {
+    "cuda": ("numba_cuda",),
     "driving": ("casadi", "highway_env", "libsumo", "sumo", "sumolib"),
     "onnx": ("onnx", "onnxruntime", "onnxscript"),
 }

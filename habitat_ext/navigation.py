@@ -100,6 +100,7 @@ class Navigation:
     ) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[np.bool_]]:
         """Returns the rewards, who stopped, and who ran out of time."""
         progress = self.progress
+        self.task.check(actions)
         metres, radians, stopped = self.task.decode(actions)
         motions = commanded(metres, radians)
         if self.task.motion_noise and len(going := np.flatnonzero(~stopped)):

@@ -145,20 +145,19 @@ class Task:
         """Habitat's four actions as actions of this task."""
         return primitives if self.actions == "discrete" else AS_CONTINUOUS[primitives]
 
+    def check(self, actions: NDArray[Any]) -> None:
+        if self.actions == "continuous":
+            if actions.shape[1:] != (3,) or not np.isfinite(actions).all():
+                raise DataError(
+                    f"An action is three finite numbers (forward, turn, stop), not {actions}."
+                )
+        elif actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() > Primitive.RIGHT:
+            raise DataError(f"Actions are 0 stop, 1 forward, 2 left or 3 right, not {actions}.")
+
     def decode(self, actions: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]:
         """A batch of actions as metres forward, radians to the left, and whether to stop."""
         if self.actions == "discrete":
-            if (
-                actions.dtype.kind not in "iu"
-                or actions.min() < 0
-                or actions.max() > Primitive.RIGHT
-            ):
-                raise DataError(f"Actions are 0 stop, 1 forward, 2 left or 3 right, not {actions}.")
             actions = AS_CONTINUOUS[actions]
-        if actions.shape[1:] != (3,) or not np.isfinite(actions).all():
-            raise DataError(
-                f"An action is three finite numbers (forward, turn, stop), not {actions}."
-            )
         forward, turn, stop = actions.clip(-1, 1).astype(float).T
         going = stop <= 0
         metres = going * (forward + 1) / 2 * self.forward_step

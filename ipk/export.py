@@ -1,82 +1,92 @@
-"""An agent as one ONNX graph, from a task's observation to its action."""
+"""An agent as one ONNX graph: a trace of its own `act`, whose NumPy torch follows too."""
 
 import logging
 import warnings
-from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import torch
+from onnxscript import opset18 as onnx
 from torch import Tensor, nn
 
-from ipk.adapter import AdaptedAgent, Adapter, RuleAgent, SpaceAdapter
-from ipk.agent import Agent
-from ipk.errors import UsageError
-from ipk.mdsac import MOST_STYLE, WithStyle
-from ipk.prior import AgentPrior, Prior, Reversed, WithPrior
+from ipk.agent import Agent, Array, Observation, State
+from ipk.mdsac import STYLE
+from ipk.randomness import Streams
 
-STYLE = "style"
-Graph = Callable[[dict[str, Tensor]], Tensor]
+OBSERVATION, UNIFORM, ACTION = "observation", "uniform", "action"
+STATE, NEXT_STATE = "state.", "next_state."
 
 
-class _Decision(nn.Module):
-    def __init__(self, agent: AdaptedAgent, names: list[str]) -> None:
+class _GivenDraws(Streams):
+    def __init__(self, numbers: Array) -> None:
+        self._numbers, self.used = numbers, 0
+
+    def uniform(self, size: int = 1) -> Array:
+        self.used += size
+        return self._numbers[:, self.used - size : self.used]
+
+
+def _decide(agent: Agent, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    given = {name: each.numpy() for name, each in inputs.items()}
+    remembered = [name.removeprefix(STATE) for name in inputs if name.startswith(STATE)]
+    state = {name: given.pop(STATE + name) for name in remembered}
+    state |= {name: given.pop(name) for name in [STYLE] if name in given}
+    draws = _GivenDraws(given.pop(UNIFORM, np.zeros((1, 0))))
+    action, state = agent.act(given.get(OBSERVATION, given), state, draws)
+    outputs = {ACTION: action} | {NEXT_STATE + name: state[name] for name in remembered}
+    return {name: torch.as_tensor(values).clone() for name, values in outputs.items()}
+
+
+class _Trace(nn.Module):
+    """torch.export loses the values of NumPy's constants, so torch.compile captures the graph."""
+
+    def __init__(self, agent: Agent, inputs: dict[str, Tensor]) -> None:
         super().__init__()
-        self._names, self._actions = names, _actions(agent)
-        self._space = adapter = agent.adapter
-        while isinstance(adapter, WithPrior | WithStyle):
-            self._space = adapter = adapter.inner
 
-    def forward(self, *inputs: Tensor) -> Tensor:
-        assert isinstance(self._space, SpaceAdapter)
-        return self._space.scaled(self._actions(dict(zip(self._names, inputs, strict=True))))
+        def capture(graph: nn.Module, arguments: list[Tensor]) -> Any:
+            self._graph, self._arguments = graph, arguments
+            self._results = graph(*arguments)
+            return lambda *_: self._results
+
+        torch.compiler.reset()
+        outputs = torch.compile(_decide, backend=capture, fullgraph=True, dynamic=False)(
+            agent, inputs
+        )
+        self._inputs, self.outputs = inputs, outputs
+
+    def forward(self, *tensors: Tensor) -> list[Tensor]:
+        given = dict(zip(map(id, self._inputs.values()), tensors, strict=True))
+        results = self._graph(*(given.get(id(each), each) for each in self._arguments))
+        found = dict(zip(map(id, self._results), results, strict=True))
+        return [found[id(each)] for each in self.outputs.values()]
 
 
-def to_onnx(agent: AdaptedAgent, example: dict[str, Tensor]) -> bytes:
-    """`example` names the inputs and fixes their shapes. M-DSAC needs `style` among them."""
-    decision = _Decision(agent, list(example)).eval()
+def _hypot(a: Any, b: Any) -> Any:
+    return onnx.Sqrt(onnx.Add(onnx.Mul(a, a), onnx.Mul(b, b)))
+
+
+def graph_inputs(agent: Agent, observation: Observation, state: State) -> dict[str, Array]:
+    """Examples for one robot, with as many random numbers as the agent draws in a step."""
+    inputs = observation if isinstance(observation, dict) else {OBSERVATION: observation}
+    draws = _GivenDraws(np.full((1, 99), 0.5))
+    agent.act(observation, state, draws)
+    inputs = inputs | {STATE + name: values for name, values in state.items()}
+    return inputs | ({UNIFORM: np.full((1, draws.used), 0.5)} if draws.used else {})
+
+
+def to_onnx(agent: Agent, inputs: dict[str, Array]) -> bytes:
+    tensors = {name: torch.tensor(values) for name, values in inputs.items()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists what torchvision would add
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # of torch's own internals
+    with warnings.catch_warnings(), torch.no_grad(), torch._dynamo.config.patch(allow_rnn=True):
+        warnings.simplefilter("ignore")  # of torch's own internals
+        trace = _Trace(agent, tensors).eval()
         program = torch.onnx.export(
-            decision,
-            tuple(example.values()),
-            input_names=list(example),
-            output_names=["action"],
-            dynamo=True,
+            # Left to it, the ONNX exporter would not promote the types of NumPy's operations.
+            torch.export.export(trace, tuple(tensors.values())).run_decompositions(),
+            input_names=list(inputs),
+            output_names=list(trace.outputs),
+            custom_translation_table={torch.ops.aten.hypot.default: _hypot},
             verbose=False,
         )
     assert program
     return program.model_proto.SerializeToString()
-
-
-def _actions(agent: Agent) -> Graph:
-    """From -1 to 1."""
-    if isinstance(agent, RuleAgent):
-        return agent.rule
-    if isinstance(agent, AdaptedAgent):
-        vectors, network = _vectors(agent.adapter), agent.network.requires_grad_(False)
-        return lambda inputs: network.decide(vectors(inputs))
-    raise UsageError("Only networks and the driving tasks' rules can be exported, as priors too.")
-
-
-def _vectors(adapter: Adapter) -> Graph:
-    if isinstance(adapter, SpaceAdapter):
-        return lambda inputs: adapter.features({k: v for k, v in inputs.items() if k != STYLE})
-    if isinstance(adapter, WithStyle):
-        inner = _vectors(adapter.inner)
-        neutral = torch.zeros(1)  # for a prior whose learner has no style
-        return lambda inputs: torch.cat(
-            [inner(inputs), inputs.get(STYLE, neutral)[:, None] / MOST_STYLE], 1
-        )
-    if isinstance(adapter, WithPrior):
-        inner, mean = _vectors(adapter.inner), _suggestion(adapter.prior)
-        no_spread = torch.zeros(1, adapter.problem.action_size)
-        return lambda inputs: torch.cat([inner(inputs), mean(inputs), no_spread], 1)
-    raise UsageError("Only agents of the driving and gymnasium tasks can be exported.")
-
-
-def _suggestion(prior: Prior) -> Graph:
-    if isinstance(prior, Reversed):
-        mean, signs = _suggestion(prior.inner), torch.tensor(prior.signs)
-        return lambda inputs: mean(inputs) * signs
-    assert isinstance(prior, AgentPrior)
-    return _actions(prior.agent)

@@ -23,6 +23,7 @@ from ipk.replay import Transitions
 from ipk.sac import SAC, SACConfig, shaped_reward, soft_target
 
 MOST_STYLE = 100.0
+STYLE = "style"
 SOFTENING = 0.1  # keeps the gradients finite where sigma is small
 
 
@@ -76,10 +77,10 @@ def distribution_loss(
 
 
 class WithStyle:
-    """An adapter whose vectors end in the style that is asked for."""
+    """An adapter whose vectors end in a style: the state's, if it has one, or else this."""
 
     def __init__(self, adapter: Adapter, style: float) -> None:
-        self.inner, self._style, inner = adapter, style / MOST_STYLE, adapter.problem
+        self.inner, self._style, inner = adapter, style, adapter.problem
         self.actuate, self.normalise = adapter.actuate, adapter.normalise
         self.problem = replace(
             inner,
@@ -96,7 +97,8 @@ class WithStyle:
         self, observation: Observation, state: State, random: Streams
     ) -> tuple[Array, State]:
         vectors, state = self.inner.perceive(observation, state, random)
-        return np.pad(vectors, ((0, 0), (0, 1)), constant_values=self._style), state
+        style = state.get(STYLE, np.full(len(vectors), self._style))[:, None] / MOST_STYLE
+        return np.concatenate([vectors, style], 1, dtype=np.float32), state
 
 
 class MDSAC(SAC):

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 import torch
 
-_is_mixed = ContextVar("is_mixed", default=False)
-is_mixed = _is_mixed.get
+_settings = [False]
+
+
+def is_mixed() -> bool:
+    return _settings[-1]
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -22,8 +24,8 @@ def has_bfloat16(device: torch.device) -> bool:
 @contextmanager
 def mixed_precision(enabled: bool) -> Iterator[None]:
     """Unlike under torch's autocast, small layers, outputs and losses stay in float32."""
-    token = _is_mixed.set(enabled)
+    _settings.append(enabled)
     try:
         yield
     finally:
-        _is_mixed.reset(token)
+        _settings.pop()

@@ -13,7 +13,7 @@ COMMANDS = {
     "eval": "score a run, a checkpoint, pretrained, rule, mpc or oracle",
     "ablate": "run every arm and seed of a study, then its report",
     "report": "write a study's or a run's page, tables and figures",
-    "export": "write a driving or gymnasium agent as an ONNX file",
+    "export": "write a trained agent as an ONNX file",
     "scenes": "generate houses, or episodes for a scene of your own",
     "doctor": "check devices, extras, Habitat and a dataset",
 }

@@ -42,7 +42,7 @@ class PurePursuit:
 
     def _target(self, path: Tensor, obstacles: Obstacle, stands: Tensor) -> tuple[Tensor, Tensor]:
         """The point ahead on the path, pushed aside as far as a standing obstacle demands."""
-        x, y, direction, _ = path[:, round(self.lookahead / PREVIEW[1])].split(1, 1)
+        x, y, direction, _ = path[:, round(self.lookahead / task.PREVIEW_GAP)].split(1, 1)
         to_x, to_y = obstacles.x[:, None] - path[..., :1], obstacles.y[:, None] - path[..., 1:2]
         cos, sin = path[..., 2:3].cos(), path[..., 2:3].sin()
         nearest = (to_x**2 + to_y**2).argmin(1, keepdim=True)

@@ -1,3 +1,4 @@
+import copy
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,37 @@ from ipk.interaction import Interaction
 from ipk_lab.agents import build_agent, find_agent, stored_config
 from ipk_lab.domain import domain_of
 from ipk_lab.options import as_plain, parse
+from tests.support.parity import RECORDINGS
+
+HOUSE = {"episodes": str(RECORDINGS / "episodes.json.gz"), "scenes": str(RECORDINGS)}
+BRIEFLY = "--steps 512 --sac.initial-steps 64 --ddqn.initial-steps 64"
+
+
+def assert_exported_alike(name, settings, steps=150):
+    session, record = onnxruntime.InferenceSession("agent.onnx"), find_agent(name)
+    trained = stored_config(record)
+    config = parse(type(trained), as_plain(trained) | settings)
+    run = Interaction(domain_of(config).make_env(1), 0)
+    agent = build_agent(record, config, run.env, torch.device("cpu"))
+    run.start(agent.initial_state(1))
+    actions, states_agree = [], []
+    for _ in range(steps):
+        seen = run.observation
+        known = seen if isinstance(seen, dict) else {"observation": seen}
+        known = known | {f"state.{name}": values for name, values in run.state.items()}
+        known |= {"style": np.float32([config.style]), "uniform": copy.copy(run.random).uniform()}
+        exported, *after = session.run(None, {x.name: known[x.name] for x in session.get_inputs()})
+        action, state = agent.act(seen, run.state, run.random)
+        np.testing.assert_allclose(exported, action, atol=1e-3)
+        for output, values in zip(session.get_outputs()[1:], after, strict=True):
+            ours = state[output.name.removeprefix("next_state.")]
+            states_agree.append(np.allclose(values, ours, atol=1e-3))
+        run.step(action, state)
+        actions.append(action)
+    assert len(np.unique(actions)) > 2
+    assert len(states_agree) == steps * len(run.state)
+    # An obstacle on the line between two sectors may fall to either side.
+    assert sum(states_agree) >= 0.99 * len(states_agree)
 
 
 @pytest.mark.parametrize(
@@ -16,27 +48,18 @@ from ipk_lab.options import as_plain, parse
     [("tracking/mdsac_prior", -60), ("left_turn/ddqn_prior", 0), ("gym/sac", 0)],
 )
 def test_the_exported_actions_are_the_agents(ipk, preset, style):
-    ipk(f"train {preset} --steps 512 --sac.initial-steps 64 --ddqn.initial-steps 64 --out run")
+    ipk(f"train {preset} {BRIEFLY} --out run")
     ipk("export run --out agent.onnx")
-    session, record = onnxruntime.InferenceSession("agent.onnx"), find_agent("run")
-    trained = stored_config(record)
-    config = parse(type(trained), as_plain(trained) | {"style": style})
-    run = Interaction(domain_of(config).make_env(1), 0)
-    agent = build_agent(record, config, run.env, torch.device("cpu"))
-    run.start({})
-    actions = []
-    for _ in range(150):
-        seen = run.observation
-        inputs = seen if isinstance(seen, dict) else {"observation": seen}
-        (exported,) = session.run(None, inputs | ({"style": np.float32([style])} if style else {}))
-        action, _ = agent.act(seen, {}, run.random)
-        np.testing.assert_allclose(exported, action, atol=1e-3)
-        run.step(action, {})
-        actions.append(action)
-    assert len(np.unique(actions)) > 2
+    assert_exported_alike("run", {"style": style})
+
+
+def test_ipk_is_exported_with_its_recurrent_prior(ipk):
+    ipk(f"train pointnav/ipk {BRIEFLY} --out run", *(f"--{k}={v}" for k, v in HOUSE.items()))
+    assert "state.memory" in ipk("export run --out agent.onnx")
+    assert_exported_alike("run", HOUSE)
 
 
 def test_what_cannot_be_exported_says_so(ipk):
-    assert "driving and gymnasium" in ipk("export pretrained --out a.onnx", fails=True)
+    assert "not a trained agent" in ipk("export rule --out a.onnx", fails=True)
     assert "ends in .onnx" in ipk("export pretrained --out a.safetensors", fails=True)
     assert not list(Path().iterdir())

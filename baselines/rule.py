@@ -63,7 +63,7 @@ class AvoidanceRule(PrimitiveAgent):
             bumped, round(DODGE_ANGLE / task.turn_angle), np.maximum(state[DODGE] - 1, 0)
         )
         detour = np.where(
-            blocked, np.minimum(DETOUR_STEPS * setbacks, MOST_DETOUR_STEPS), state[DETOUR]
+            blocked, np.minimum(setbacks * DETOUR_STEPS, MOST_DETOUR_STEPS), state[DETOUR]
         )
 
         wanted = np.where(detour > 0, -side * self._headings[-1], bearing)
@@ -75,13 +75,12 @@ class AvoidanceRule(PrimitiveAgent):
             self._headings[np.where(passable, merit, -np.inf).argmax(1)],
         )
         # The view changes as it turns, so it would swing to and fro for ever.
-        turn[turn * state[LAST_MOTION][:, 1] < 0] = 0
-        moves = [has_arrived(task, observation), turn > 0, turn < 0]
-        choice = np.select(
-            moves, [Primitive.STOP, Primitive.LEFT, Primitive.RIGHT], Primitive.FORWARD
-        )
+        turn = np.where(turn * state[LAST_MOTION][:, 1] < 0, 0, turn)
+        choice = np.where(turn > 0, Primitive.LEFT, Primitive.RIGHT)
+        choice = np.where(turn == 0, Primitive.FORWARD, choice)
+        choice = np.where(has_arrived(task, observation), Primitive.STOP, choice)
         detour = np.maximum(detour - (choice == Primitive.FORWARD), 0)
-        return np.eye(len(Primitive))[choice], state | {
+        return (choice[:, None] == np.arange(len(Primitive))).astype(float), state | {
             SIDE: side,
             DODGE: dodge,
             DETOUR: detour,

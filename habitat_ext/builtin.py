@@ -9,6 +9,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
+from habitat_ext.mesh_check import reading, require_textures
 from habitat_ext.navmesh.batch import geodesics, navmesh_slots, set_navmesh, walk_all
 from habitat_ext.noise.motion import noisy_motions
 from habitat_ext.noise.sensors import RANGE, SensorNoise, find_redwood_table
@@ -17,7 +18,6 @@ from habitat_ext.render.model import Model
 from habitat_ext.scenes import open_model, open_navmesh
 from habitat_ext.simulator import Agents, Images, Keys, Points
 from habitat_ext.task import Task
-from habitat_ext.texture_check import require_textures
 
 RECENT_MODEL_BYTES = 2**29  # kept open beyond those that agents are in
 RECENT_SCENES = 256  # each open model holds a file descriptor
@@ -60,7 +60,8 @@ class BuiltinSimulator:
 
     def _checked_model(self, mesh: Path) -> Model:
         if "rgb" in self._task.sensors:
-            require_textures(mesh)
+            with reading(mesh):
+                require_textures(mesh)
         return open_model(mesh)
 
     def enter(self, agent: int, mesh: Path) -> None:

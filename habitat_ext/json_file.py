@@ -9,12 +9,13 @@ from typing import Any
 from habitat_ext.errors import DataError
 
 MAX_JSON_BYTES = 2**30
+_GZIP = b"\x1f\x8b"
 
 
 def read_start(path: Path, size: int) -> bytes:
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            return file.read(size)
+        with path.open("rb") as file:  # browsers unzip a download, and may leave its name
+            return (gzip.open(file) if file.peek(2)[:2] == _GZIP else file).read(size)
     except FileNotFoundError:
         raise DataError(f"The file {path} does not exist.") from None
     except (OSError, EOFError, zlib.error) as error:

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from habitat_ext.errors import DataError
+from habitat_ext.mesh_check import ply_faces, reading, require_triangles
+from habitat_ext.navmesh.file import MAX_COORDINATE
 
 if TYPE_CHECKING:
     import trimesh
 
 MESH_SUFFIXES = (".glb", ".gltf", ".ply", ".obj")
-MAX_TRIANGLES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,18 @@ def read_mesh(path: Path, rotation: NDArray[Any]) -> Mesh:
 
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise DataError(f"The scene {path} is none of {', '.join(MESH_SUFFIXES)}.")
-    try:
+    with reading(path):
         scene = trimesh.load_scene(path, process=False)
         placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
         parts = [(matrix, scene.geometry[name]) for matrix, name in placed]
-        return _join([part for part in parts if isinstance(part[1], trimesh.Trimesh)], rotation)
-    except Exception as error:  # trimesh reports a damaged file with errors of any kind
-        cause = error if isinstance(error, DataError) else f"it is damaged ({error!r})"
-        raise DataError(f"Cannot read the scene {path}: {cause}.") from None
+        mesh = _join([part for part in parts if isinstance(part[1], trimesh.Trimesh)], rotation)
+        if path.suffix.lower() == ".ply" and len(mesh.triangles) < ply_faces(path):
+            raise DataError("it is cut short")
+        return mesh
 
 
 def _join(parts: list[tuple[NDArray[Any], "trimesh.Trimesh"]], rotation: NDArray[Any]) -> Mesh:
-    count = sum(len(part.faces) for _, part in parts)
-    if not 0 < count <= MAX_TRIANGLES:
-        raise DataError(f"it has {count:,} triangles, and 1 to {MAX_TRIANGLES:,} are supported")
+    require_triangles(sum(len(part.faces) for _, part in parts))
     textures = [Image.new("RGB", (1, 1), "white")]
     texture_ids = {id(None): 0}
     pieces = []
@@ -62,8 +61,8 @@ def _join(parts: list[tuple[NDArray[Any], "trimesh.Trimesh"]], rotation: NDArray
         ids = np.full(len(faces), texture_ids[id(image)], np.int32)
         pieces.append((np.asarray(vertices, np.float32)[faces], uvs, tints, ids))
     triangles, uvs, tints, ids = map(np.concatenate, zip(*pieces, strict=True))
-    if not np.isfinite(triangles).all():
-        raise DataError("a vertex is not a finite point")
+    if not (abs(triangles) < MAX_COORDINATE).all():
+        raise DataError("a vertex is not a finite point within 100 km")
     return Mesh(triangles, np.nan_to_num(uvs), tints, ids, textures)
 
 

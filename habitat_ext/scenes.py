@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from habitat_ext.errors import DataError
+from habitat_ext.mesh_check import reading, require_size
 from habitat_ext.mesh_file import read_mesh
 from habitat_ext.navmesh.file import encode_navmesh, read_navmesh
 from habitat_ext.navmesh.mesh import NavMesh, NavMeshSettings
@@ -42,15 +43,22 @@ def open_navmesh(mesh: Path, agent_radius: float, agent_height: float) -> NavMes
 def open_model(mesh: Path) -> Model:
     prepared = cache_folder("models", _fingerprint(mesh, "render") + ".model")
     if not prepared.is_file():
-        write_atomically(prepared, encode_model(build_model(read_mesh(mesh, stage_rotation(mesh)))))
+        content = read_mesh(mesh, stage_rotation(mesh))
+        with reading(mesh):  # textures are decoded only now
+            model = build_model(content)
+        write_atomically(prepared, encode_model(model))
     # Mapped, so that processes share one copy and only what is drawn gets read.
     return decode_model(np.asarray(np.memmap(prepared, np.uint8, mode="c")))
 
 
 def _fingerprint(mesh: Path, maker: str, settings: str = "") -> str:
+    with reading(mesh):
+        require_size(mesh)
     digest = hashlib.sha256((source_digest(maker, "mesh_file.py") + settings).encode())
     digest.update(stage_rotation(mesh).tobytes())
-    digest.update(mesh.read_bytes())
+    with mesh.open("rb") as content:
+        while piece := content.read(1 << 20):
+            digest.update(piece)
     if mesh.suffix.lower() != ".glb":  # the other formats refer to textures and buffers nearby
         for file in sorted([*mesh.parent.glob("*.*"), *mesh.parent.glob("*/*.*")]):
             if file.suffix.lower() in (".bin", ".mtl", ".png", ".jpg", ".jpeg"):

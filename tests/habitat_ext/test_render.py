@@ -5,23 +5,12 @@ import gymnasium
 import numpy as np
 import pytest
 import trimesh
-from PIL import Image
 
-from habitat_ext.builtin import BuiltinSimulator
 from habitat_ext.errors import DataError
 from habitat_ext.stage import stage_rotation
 from habitat_ext.task import Task
+from tests.support.drawing import QUARTERS, draw, write_poster
 from tests.support.rooms import RED, write_room
-
-
-def draw(mesh, pose, **settings):
-    task = Task(camera_height=0, **settings)
-    simulator = BuiltinSimulator(task, 1)
-    simulator._undrawn[0] = mesh  # these meshes have no floor to build a navmesh on
-    spaces = task.observation_space()
-    images = {name: np.zeros((1, *spaces[name].shape), spaces[name].dtype) for name in task.sensors}
-    simulator.render(np.array([0]), np.array([pose], float), np.array([0]), images)
-    return {name: image[0] for name, image in images.items()}
 
 
 def cast_rays(triangles, pose, task):
@@ -63,18 +52,6 @@ def test_every_format_shows_the_same_wall(tmp_path, suffix):
     assert observation["rgb"][16, 16] == pytest.approx(RED, abs=1)
     assert not observation["rgb"][0, 16].any()  # above the wall there is nothing
     assert observation["depth"][0, 16] == 0
-
-
-QUARTERS = np.uint8([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 0)]])
-
-
-def write_poster(path):
-    texture = Image.fromarray(QUARTERS.repeat(8, 0).repeat(8, 1))
-    material = trimesh.visual.material.SimpleMaterial(texture, diffuse=(255, 255, 255, 255))
-    visual = trimesh.visual.TextureVisuals([(0, 0), (1, 0), (1, 1), (0, 1)], material)
-    corners = [(-1, -1, -1), (1, -1, -1), (1, 1, -1), (-1, 1, -1)]
-    trimesh.Trimesh(corners, [(0, 1, 2), (0, 2, 3)], visual=visual, process=False).export(path)
-    return path
 
 
 @pytest.mark.parametrize("name", ["poster.obj", "poster.gltf"])

@@ -53,9 +53,13 @@ def test_the_exported_actions_are_the_agents(ipk, preset, style):
     assert_exported_alike("run", {"style": style})
 
 
-def test_ipk_is_exported_with_its_recurrent_prior(ipk):
-    ipk(f"train pointnav/ipk {BRIEFLY} --out run", *(f"--{k}={v}" for k, v in HOUSE.items()))
-    assert "state.memory" in ipk("export run --out agent.onnx")
+@pytest.mark.parametrize(
+    ("flags", "memory"), [("", "memory"), ("--prior rule --task.actions continuous", "rule_side")]
+)
+def test_ipk_is_exported_with_its_priors_memory(ipk, flags, memory):
+    house = (f"--{name}={value}" for name, value in HOUSE.items())
+    ipk(f"train pointnav/ipk {BRIEFLY} {flags} --out run", *house)
+    assert f"state.{memory}" in ipk("export run --out agent.onnx")
     assert_exported_alike("run", HOUSE)
 
 

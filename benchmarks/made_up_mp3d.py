@@ -49,9 +49,9 @@ def photograph(random: np.random.Generator) -> Image.Image:
     return Image.open(io.BytesIO(jpeg))
 
 
-def write_scan(root: Path) -> dict:
+def write_scan(root: Path, triangles: int = 2 * TRIANGLES) -> dict:
     """One scene that is as fine and as uneven as a scan. Returns the environment's arguments."""
-    write_scene(root, "val", 0, 2 * TRIANGLES, bumps=0.01)
+    write_scene(root, "val", 0, triangles, bumps=0.01)
     episodes = root / "datasets/pointnav/mp3d/v1/val/val.json.gz"
     write_episodes(episodes, [])
     scenes = root / "scene_datasets"

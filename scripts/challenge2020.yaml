@@ -3,7 +3,6 @@
 defaults:
   - challenge_pointnav
   - _self_
-  - override /habitat/task/lab_sensors: [pointgoal_sensor]
 
 habitat:
   simulator:
@@ -25,5 +24,8 @@ habitat:
             noise_model: RedwoodDepthNoiseModel
   task:
     goal_sensor_uuid: pointgoal
+    lab_sensors:
+      # habitat-lab 0.3 has no config for the sensor without GPS, so this one changes its type.
+      pointgoal_with_gps_compass_sensor: {type: PointGoalSensor}
     measurements:
       success: {success_distance: 0.36}

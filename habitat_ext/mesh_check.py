@@ -56,7 +56,7 @@ def require_size(path: Path) -> None:
 
 
 def require_textures(path: Path) -> None:
-    embedded: list[bytes] = []
+    embedded: list[io.BytesIO] = []
     if path.suffix.lower() == ".obj":
         libraries = _named(path, "mtllib")
         _require_files(libraries)
@@ -66,13 +66,14 @@ def require_textures(path: Path) -> None:
     else:
         files, embedded = _gltf_textures(path)
     _require_files(files)
-    for head in *(read_start(file, _HEAD) for file in files), *embedded:
+    for source in *files, *embedded:
         try:
-            width, height = Image.open(io.BytesIO(head)).size
+            with Image.open(source) as image:
+                width, height = image.size
         except (OSError, Image.DecompressionBombError):
             width = height = 0
         if not 0 < width * height <= MAX_TEXTURE_PIXELS:
-            raise DataError("a texture is damaged, or has more than 16,384 x 16,384 pixels")
+            raise DataError("a texture is damaged, unknown to Pillow, or over 16,384 x 16,384")
 
 
 def _require_files(files: list[Path]) -> None:
@@ -86,9 +87,9 @@ def _named(path: Path, keyword: str) -> list[Path]:
     return [path.parent / os.fsdecode(name) for name in names]
 
 
-def _gltf_textures(path: Path) -> tuple[list[Path], list[bytes]]:
-    """The base colours' files, and the heads of those that lie within a GLB."""
-    document, files, heads = _gltf_document(path), [], []
+def _gltf_textures(path: Path) -> tuple[list[Path], list[io.BytesIO]]:
+    """The base colours' files, and those that lie within a GLB."""
+    document, files, embedded = _gltf_document(path), [], []
     if _BASIS & set(document.get("extensionsUsed", ())):
         raise DataError(
             "its textures are Basis-compressed, which the built-in simulator cannot decode. "
@@ -104,8 +105,8 @@ def _gltf_textures(path: Path) -> tuple[list[Path], list[bytes]]:
             view = document["bufferViews"][image["bufferView"]]
             with path.open("rb") as file:
                 file.seek(_glb_json_end(path) + 8 + view.get("byteOffset", 0))
-                heads.append(file.read(min(view["byteLength"], _HEAD)))
-    return files, heads
+                embedded.append(io.BytesIO(file.read(view["byteLength"])))
+    return files, embedded
 
 
 def _glb_json_end(path: Path) -> int:

@@ -27,7 +27,7 @@ from ipk_lab.domain import Row, Trials, domain_of
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain, flatten, parse
 from ipk_lab.parts import play_in_parts
-from ipk_lab.protocols import with_protocol
+from ipk_lab.protocols import with_protocol, without_shortcuts
 from ipk_lab.run_folder import turn_to_write
 from ipk_lab.scoring import play, summarise, write_results
 from ipk_lab.styles import STYLES_FILE, draw_styles
@@ -38,11 +38,11 @@ UNTRAINED_RESOLUTION = 64
 def settings_for(
     record: Record, values: dict[str, Any], flags: list[str] | None = None, usage: str = ""
 ) -> EvalConfig:
-    """Whatever is not given is as the agent was trained, or as the protocol it was trained for."""
+    """Whatever is not given is as the agent was trained, but for a challenge's shortcuts."""
     defaults = EvalConfig(task=Task(UNTRAINED_RESOLUTION))
     if trained := stored_config(record) if "config" in record else None:
         defaults = EvalConfig(**{name: getattr(trained, name) for name in WORLD})
-    known = dict(flatten(as_plain(defaults))) | with_protocol({"protocol": defaults.protocol})
+    known = dict(flatten(as_plain(defaults))) | without_shortcuts(defaults.protocol)
     settings = parse(EvalConfig, known | with_protocol(values), flags, usage)
     if settings.env != POINTNAV:
         return replace(settings, task=Task()) if settings.task == defaults.task else settings

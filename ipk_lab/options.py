@@ -54,7 +54,8 @@ def parse(
     try:
         parsed = parser.parse_object({}, defaults=True)
         for name, value in (with_protocol(given) | with_protocol(flagged)).items():
-            parsed[name] = _as_typed(value, 0 if name == "count" else defaults[name])
+            if name in defaults:  # a protocol also stands for options that some commands lack
+                parsed[name] = _as_typed(value, 0 if name == "count" else defaults[name])
         if _wants_help(flags or []):
             parser.set_defaults({name: parsed[name] for name in given})
             parser.print_help()

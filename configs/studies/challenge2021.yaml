@@ -7,5 +7,3 @@ arms:
   IPK: {extends: pointnav/challenge2021_ipk}
   true pose: {agent: *policy, evaluation: {task.gps: true}}
   dead reckoning: {agent: *policy, evaluation: {senses.odometry: dead_reckoning}}
-  odometry without walls: {agent: *policy, evaluation: {senses.odometry: no_walls}}
-  sticky walls: {agent: *policy, evaluation: {task.sticky_walls: true, count: 100}}

@@ -44,6 +44,8 @@ class GpuPainter:
     def __init__(self, agents: int, gpu: int) -> None:
         if not cuda.is_available():
             raise DataError("The backend cuda needs an NVIDIA GPU, and numba-cuda finds none.")
+        if not (config.ENABLE_CUDASIM or torch.cuda.is_available()):
+            raise DataError("The backend cuda needs a build of torch for CUDA, which this is not.")
         cuda.select_device(max(gpu, 0))
         self._gpu = gpu
         self._models: dict[int, Model] = {}

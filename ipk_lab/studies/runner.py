@@ -92,7 +92,7 @@ def _recipe(job: Job) -> dict[str, Any]:
     ignored = set(FREE_TO_CHANGE) - {"steps"} | ({"prior", "agent"} if job.needs else set())
     return {
         "training": {name: value for name, value in config.items() if name not in ignored},
-        "evaluation": job.evaluation,
+        "evaluation": json.loads(json.dumps(job.evaluation)),
         "needs": job.needs and _recipe(job.needs),
     }
 

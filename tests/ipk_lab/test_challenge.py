@@ -42,9 +42,17 @@ def test_a_run_without_gps_resumes_exactly(ipk):
 
 
 def test_ipk_takes_the_protocols_own_pretrained_as_its_prior(ipk):
-    flags = "--steps 40 --num-envs 2 --sac.initial-steps 20"
+    flags = "--steps 40 --num-envs 2 --sac.initial-steps 20 --task.turn-angle 15"
     ipk(f"train pointnav/challenge2021_ipk {flags} --out run", *HOUSE)
     prior = checkpoint.load(Path("run/agent.safetensors"))["agent"]["prior"]
     assert prior["config"]["task"]["camera_tilt"] == -20
     ipk("eval run --count 1 --task.max-steps 5 --out out", *HOUSE)
-    assert json.loads(Path("out/summary.json").read_text())["protocol"]["gps"] is False
+    facts = json.loads(Path("out/summary.json").read_text())["protocol"]
+    assert (facts["gps"], facts["success_distance"], facts["turn_angle"]) == (False, 0.36, 15)
+
+
+def test_a_study_under_a_protocol_from_the_command_line_reports(ipk):
+    Path("study.yaml").write_text("arms: {rule: {agent: rule}}")
+    flags = "--protocol=challenge2020", "--count=1", "--task.max-steps=2", *map(str, HOUSE)
+    ipk("ablate study.yaml --out out", *(each.replace("--", "--evaluation.") for each in flags))
+    assert Path("out/report.html").exists()

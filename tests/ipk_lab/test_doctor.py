@@ -10,7 +10,7 @@ EPISODES = RECORDINGS / "episodes.json.gz"
 
 
 def test_a_sound_dataset_passes(ipk):
-    printed = ipk("doctor --episodes", EPISODES, "--scenes", RECORDINGS)
+    printed = ipk("doctor --protocol standard --episodes", EPISODES, "--scenes", RECORDINGS)
     assert "scene house: renders" in printed
     assert "FAILED" not in printed
 

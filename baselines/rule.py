@@ -51,8 +51,8 @@ class AvoidanceRule(PrimitiveAgent):
         task = self.task
         distance, bearing = observation[GOAL].T
         free = self._free_distances(observation["depth"])
-        goals = map(torch.from_numpy, (observation[GOAL], state[LAST_GOAL]))
-        short = slip(*goals, sensed_motion(observation | state))[:, 0].numpy()
+        goal, last_goal = map(torch.from_numpy, (observation[GOAL], state[LAST_GOAL]))
+        short = slip(goal, last_goal, sensed_motion(observation | state))[:, 0].numpy()
         bumped = short > 0.7 * task.forward_step
         passable = free > np.minimum(distance, 2 * task.forward_step)[:, None]
         blocked = bumped | ~passable.any(1)

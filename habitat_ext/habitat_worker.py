@@ -69,7 +69,7 @@ class Stage:
             self._sim.pathfinder.find_path(path)
         return np.array([path.geodesic_distance for path in paths], np.float32)
 
-    def noisy_motions(self, metres: Any, radians: Any, keys: Any) -> list[tuple[float, ...]]:
+    def noisy_motions(self, metres: Any, radians: Any, keys: Any) -> list[tuple[Any, ...]]:
         """Each is tried out on a body at the origin, which no wall holds up."""
         import habitat_sim
 

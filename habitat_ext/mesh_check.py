@@ -66,7 +66,8 @@ def require_textures(path: Path) -> None:
     else:
         files, embedded = _gltf_textures(path)
     _require_files(files)
-    for source in *files, *embedded:
+    sources: list[Path | io.BytesIO] = [*files, *embedded]
+    for source in sources:
         try:
             with Image.open(source) as image:
                 width, height = image.size

@@ -36,6 +36,8 @@ class Ensemble(nn.Module):
     def forward(self, values: Tensor, members: Tensor | None = None) -> Tensor:
         """`members` picks the networks to run."""
         values = values.expand(self.members if members is None else len(members), -1, -1)
+        weight: Tensor
+        bias: Tensor
         for index, (weight, bias) in enumerate(self.layers):
             if index:
                 if self.layer_norm:

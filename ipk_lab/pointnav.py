@@ -53,7 +53,8 @@ class PointNavDomain:
         senses = Senses(config.task, config.senses)
         on_host = for_evaluation or senses.has_work or config.task.rgb_noise
         tensors = (config.backend, config.learner) == ("cuda", "ddppo") and not on_host
-        task = asdict(config.task) | {"redwood_table": config.redwood_table, "tensors": tensors}
+        task = asdict(config.task)
+        task.update(redwood_table=config.redwood_table, tensors=tensors)
         env = PointNavVectorEnv(count, *data, config.backend, scene_steps, share, gpu, **task)
         self._distorts_depth = env.navigation.simulator.distorts_depth
         return SensedEnv(env, senses) if senses.has_work else env

@@ -34,7 +34,7 @@ class _Normalise(torch.autograd.Function):
         return result
 
     @staticmethod
-    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         images, weight = context.saved_tensors
         result = torch.empty_like(images, memory_format=torch.channels_last)
         inputs = _pixels(slopes), _pixels(images), weight.detach().numpy(), context.moments

@@ -120,7 +120,8 @@ class VisualOdometry(DeadReckoning):
         lens = np.stack(
             [amounts + estimate[LENS:], 1 / covariance.diagonal()[LENS:] - LENS_STD**-2]
         )
-        return estimate[:UP], covariance[:UP, :UP], lens.clip([[-np.inf], [0]])
+        lens[1] = lens[1].clip(0)
+        return estimate[:UP], covariance[:UP, :UP], lens
 
 
 def predicted(belief: Belief, motion: Array, covariance: Array) -> Belief:

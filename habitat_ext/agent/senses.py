@@ -99,7 +99,7 @@ class Senses:
 
 def _margins_filled(depth: Array, axis: int) -> Array:
     """Rows or columns at the rim that measure nothing copy their neighbour, or would seem open."""
-    is_live, size = depth.any(3 - axis)[..., 0], depth.shape[axis]
+    is_live, size = np.asarray(depth[..., 0].any(3 - axis)), depth.shape[axis]
     if is_live[:, [0, -1]].all():
         return depth
     filled = depth.copy()

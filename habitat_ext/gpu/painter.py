@@ -31,7 +31,7 @@ class Atlas:
     def place(self, model: Model) -> NDArray[np.int64] | None:
         """Where each of its arrays starts, or None if there is no room."""
         if id(model) not in self._placed:
-            starts, ends = self._ends, self._ends + list(map(len, model))
+            starts, ends = self._ends, self._ends + np.array(list(map(len, model)))
             if (ends > list(map(len, self.arrays))).any():
                 return None
             for array, part, start in zip(self.arrays, model, starts.tolist(), strict=True):

@@ -86,8 +86,8 @@ def _measure_depths(
 
 @inner_kernel
 def _jittered(place: int, noise: Any, count: int) -> Any:
-    moved = np.float32(place) + _PIXEL_JITTER * noise + np.float32(0.5)
-    return np.uint32(min(max(np.int32(moved), 0), count - 1))
+    moved: Any = np.int32(np.float32(place) + _PIXEL_JITTER * noise + np.float32(0.5))
+    return np.uint32(min(max(moved, 0), count - 1))
 
 
 @inner_kernel
@@ -100,7 +100,7 @@ def _distort(
         x = _jittered(column, gain * noise[1, column], len(columns))
         metres = halved[np.uint32(y >> 1), np.uint32(x >> 1)]
         level = min(max(np.float32(0.5) * (metres - np.float32(1)), np.float32(0)), np.float32(4))
-        below = np.uint32(min(np.int32(level), 3))
+        below = np.uint32(np.minimum(np.int32(level), 3))
         near = table[rows[y], columns[x], below]
         far = table[rows[y], columns[x], np.uint32(below + 1)]
         factor = near + (level - np.float32(below)) * (far - near)

@@ -67,7 +67,8 @@ def run(arguments: list[str]) -> None:
         )
         return f"{config.episodes}; scenes: {len(scenes)}"
 
-    checks = {"versions": _versions, "cache": _cache, "device": partial(_device, config.device)}
+    checks: dict[str, Callable[[], str]] = {"versions": _versions, "cache": _cache}
+    checks |= {"device": partial(_device, config.device)}
     checks |= {f"extra {name}": partial(_extra, name) for name in EXTRAS}
     checks |= {"Habitat": partial(_habitat, config), "episodes": episodes}
     passed = [_passes(name, check) for name, check in checks.items()]

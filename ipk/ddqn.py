@@ -13,6 +13,7 @@ from torch.nn import functional
 from ipk.agent import Metrics
 from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.fusion import categorical_fuse, categorical_kl, read_at
+from ipk.graphs import Graphed
 from ipk.networks import Ensemble, RowPooling
 from ipk.policies import Policy, PriorBelief, before_tanh
 from ipk.problem import Problem
@@ -172,6 +173,7 @@ class DDQN:
         self.optimiser = torch.optim.AdamW(
             policy.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
         )
+        self._graphed_descent = Graphed(self._descend, self.optimiser)
         self.updates = 0
 
     @property
@@ -189,6 +191,17 @@ class DDQN:
         config, policy = self.config, self.policy
         places, weights = self.buffer.draw(config.batch_size, config.weight_exponent)
         batch, discount = self.buffer.stretches(places, config.lookahead, config.gamma)
+        errors, report = self._graphed_descent(policy.device, batch, discount, weights)
+        self.buffer.prioritise(places, errors)
+        self.updates += 1
+        if self.updates % config.copy_every == 0:
+            self.target.load_state_dict(policy.network.state_dict())
+        return report
+
+    def _descend(
+        self, batch: Transitions, discount: Tensor | float, weights: Tensor | float
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        policy = self.policy
         values = policy(batch.state)
         taken = values.gather(1, policy.index_of(batch.action)[:, None])[:, 0]
         errors = taken - self._target(batch, discount)
@@ -197,15 +210,10 @@ class DDQN:
         self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.step()
-
-        self.buffer.prioritise(places, errors.detach())
-        self.updates += 1
-        if self.updates % config.copy_every == 0:
-            self.target.load_state_dict(policy.network.state_dict())
         report = {"ddqn/loss": loss.detach(), "ddqn/value": taken.detach().mean()}
         if isinstance(policy, FusedQPolicy):
             report["ddqn/penalty"] = policy.hold_to_budget(batch.state, values.detach())
-        return report
+        return errors.detach(), report
 
     @torch.no_grad()
     def _target(self, batch: Transitions, discount: Tensor | float) -> Tensor:
@@ -228,3 +236,4 @@ class DDQN:
         for name, part in self._parts().items():
             part.load_state_dict(saved[name])
         self.updates = saved["updates"]
+        self._graphed_descent.forget()

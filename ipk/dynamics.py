@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.fusion import Gaussian
+from ipk.graphs import Graphed
 from ipk.networks import Ensemble
 from ipk.problem import Problem
 from ipk.replay import Transitions
@@ -117,13 +118,17 @@ class DynamicsModel(nn.Module):
         rows = torch.arange(len(inputs), device=inputs.device)
         holdout = rows[::HOLDOUT_EVERY][-MOST_HOLDOUT_ROWS:]
         training = rows[rows % HOLDOUT_EVERY > 0] if len(rows) > 1 else rows
-        for _ in range(self.config.fit_steps):
-            batch = training[
-                torch.randint(len(training), (self.config.members, self.config.batch_size))
-            ]
+
+        def descend() -> None:
+            shape = self.config.members, self.config.batch_size
+            batch = training[torch.randint(len(training), shape, device=rows.device)]
             optimiser.zero_grad()
             model_loss(self(inputs[batch]), targets[batch]).backward()
             optimiser.step()
+
+        graphed_descent = Graphed(descend, optimiser)
+        for _ in range(self.config.fit_steps):
+            graphed_descent(rows.device)
         with torch.no_grad():
             errors = (self(inputs[holdout]).mean - targets[holdout]).square().mean((1, 2))
         least, self.elites = errors.topk(self.config.elites, largest=False)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ipk.fusion import Gaussian, kalman_fuse, kl_divergence, squashed_log_density, temper
+from ipk.graphs import beside
 from ipk.networks import Ensemble
 from ipk.problem import Problem
 
@@ -76,7 +77,7 @@ class GaussianPolicy(Policy):
             return self.network(state)[0].chunk(2, 1)
         both = self.network(torch.cat([state, mirror.of_state(state)]))[0]
         (mean, spread), (image, its_spread) = (half.chunk(2, 1) for half in both.chunk(2))
-        return (mean + image * mirror.action_signs.to(state)) / 2, (spread + its_spread) / 2
+        return (mean + image * beside(mirror.action_signs, state)) / 2, (spread + its_spread) / 2
 
     def own(self, state: Tensor) -> Gaussian:
         """The network's Gaussian, before tanh."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from ipk.graphs import beside
 from ipk.replay import Transitions
 
 
@@ -21,9 +22,7 @@ class Lottery:
     probabilities: Callable[[Tensor], Tensor]
 
     def draw(self, action: Tensor) -> Tensor:
-        return self.actions.to(action.device)[
-            torch.multinomial(self.probabilities(action), 1)[:, 0]
-        ]
+        return beside(self.actions, action)[torch.multinomial(self.probabilities(action), 1)[:, 0]]
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,12 @@ class Mirror:
     is_strict: bool = False  # whether the policy is built to be symmetric, and so leans to no side
 
     def of_state(self, state: Tensor) -> Tensor:
-        return state[:, self.order.to(state.device)] * self.state_signs.to(state)
+        return state[:, beside(self.order, state)] * beside(self.state_signs, state)
 
     def __call__(self, steps: Transitions) -> Transitions:
         return steps._replace(
             state=self.of_state(steps.state),
-            action=steps.action * self.action_signs.to(steps.action),
+            action=steps.action * beside(self.action_signs, steps.action),
             next_state=self.of_state(steps.next_state),
         )
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ipk.agent import Metrics
 from ipk.errors import UsageError, require_fraction, require_positive
+from ipk.graphs import Graphed
 from ipk.networks import Ensemble
 from ipk.policies import GaussianPolicy
 from ipk.problem import Problem
@@ -157,6 +158,7 @@ class SAC:
             weight_decay=0,
             fused=True,
         )
+        self._graphed_descent = Graphed(self._descend, self.optimiser)
 
     @property
     def is_learning(self) -> bool:
@@ -174,9 +176,12 @@ class SAC:
         return self.learn(self.buffer.sample(self.config.batch_size))
 
     def learn(self, batch: Transitions) -> dict[str, Tensor]:
-        """One step for the critics, the actor and the temperature together."""
         if self.problem.mirror and torch.rand(()) < 0.5:
             batch = self.problem.mirror(batch)
+        return self._graphed_descent(self.device, batch)
+
+    def _descend(self, batch: Transitions) -> dict[str, Tensor]:
+        """One step for the critics, the actor and the temperature together."""
         temperature = self.log_temperature.detach().exp()
         action, penalty = self.policy.sample(batch.state)
         critic_loss, value = self._judge(batch, action, temperature)
@@ -229,3 +234,4 @@ class SAC:
         for name, part in self._parts().items():
             part.load_state_dict(saved[name])
         self.log_temperature.data.copy_(saved["log_temperature"])
+        self._graphed_descent.forget()

@@ -14,6 +14,7 @@ from habitat_ext.agent.primitives import PrimitiveAgent
 from habitat_ext.task import Primitive, Task
 from ipk.agent import Array, Observation, State
 from ipk.errors import require_positive
+from ipk.graphs import Graphed
 
 MEMORY = "memory"
 
@@ -130,7 +131,7 @@ class ActorCritic(nn.Module):
 class PolicyAgent(PrimitiveAgent):
     def __init__(self, network: ActorCritic, task: Task) -> None:
         super().__init__(task)
-        self.network = network
+        self.network, self._step = network, Graphed(network.step)
 
     def initial_state(self, count: int) -> State:
         return no_motion(count) | {
@@ -145,7 +146,7 @@ class PolicyAgent(PrimitiveAgent):
             name: torch.as_tensor(values, device=device)
             for name, values in (observation | state).items()
         }
-        step = self.network.step(inputs)
+        step = self._step(device, inputs)
         return (
             step,
             step.logits.softmax(1).cpu().numpy(),

@@ -116,8 +116,9 @@ class RunningNorm(nn.Module):
             * self.count
         )
         count, total, squares = team.sum(ours) + known
-        self.count, self.mean = count.flatten()[0], total / count
-        self.variance = squares / count - self.mean**2
+        self.count.copy_(count.flatten()[0])
+        self.mean.copy_(total / count)
+        self.variance.copy_(squares / count - self.mean**2)
 
 
 class ResNetEncoder(nn.Module):

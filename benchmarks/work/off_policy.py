@@ -15,7 +15,7 @@ from ipk.team import Team
 from ipk_lab.config import Config
 from ipk_lab.domain import domain_of
 from ipk_lab.learners import build_loop
-from ipk_lab.machine import cores, use_threads
+from ipk_lab.machine import choose_device, cores, use_threads
 from ipk_lab.options import parse
 from ipk_lab.presets import read_preset
 
@@ -33,10 +33,11 @@ def _best_rate(step, seconds, warm_up=20):
     return max(rates)
 
 
-def _our_learner(preset, settings):
-    config, cpu = parse(Config, read_preset(preset) | settings), torch.device("cpu")
+def our_learner(preset, settings):
+    config = parse(Config, read_preset(preset) | settings)
+    device = choose_device(config.device)
     interaction = Interaction(domain_of(config).make_env(1), 0)
-    loop = build_loop(config, None, interaction, Team.join(cpu), cpu)
+    loop = build_loop(config, None, interaction, Team.join(device), device)
     loop.start()
     while loop.steps < KNOWN:
         loop.advance(KNOWN)
@@ -49,13 +50,13 @@ def _our_sac_settings(width):
 
 def our_sac(width, seconds, mixed):
     with mixed_precision(mixed):
-        return _best_rate(_our_learner("gym/sac", _our_sac_settings(width)).update, seconds)
+        return _best_rate(our_learner("gym/sac", _our_sac_settings(width)).update, seconds)
 
 
 def our_dqn(width, seconds, mixed):
     plain = {"ddqn.hidden": [width] * 2, "ddqn.double": False, "ddqn.prioritised": False}
     with mixed_precision(mixed):
-        return _best_rate(_our_learner("gym/ddqn", plain).update, seconds)
+        return _best_rate(our_learner("gym/ddqn", plain).update, seconds)
 
 
 def sb3_sac(width, seconds):
@@ -82,7 +83,7 @@ def _sb3(learner, network, batch, seconds, at_a_time=10):
 
 def our_mbpo(seconds, mixed):
     model = {f"model.{name}": value for name, value in vars(MODEL).items()}
-    learner = _our_learner("gym/mbpo", _our_sac_settings(MBPO_WIDTH) | model)
+    learner = our_learner("gym/mbpo", _our_sac_settings(MBPO_WIDTH) | model)
 
     def cycle():
         learner.fitted_at = 0

@@ -12,12 +12,16 @@ from driving.tracking.task import (
     Obstacle,
     Robot,
 )
+from ipk.graphs import beside
 from ipk.problem import Mirror
 
 CURVATURES_AT = [0, 2, 5]  # points of the preview
 LOOKAHEAD_SECONDS, DRIFT_SECONDS = 6.0, 1.5
 _SPEED_UNIT, _TURN_UNIT = 0.2, 0.5
-_CHANGES, _TOP_SPEEDS = torch.tensor(STEP * TOP_ACCELERATIONS), torch.tensor(TOP_SPEEDS)
+_CHANGES, _TOP_SPEEDS = (
+    torch.tensor(STEP * TOP_ACCELERATIONS).float(),
+    torch.tensor(TOP_SPEEDS).float(),
+)
 _ROBOT_SIGNS = -1, -1, -1, -1, 1, -1, -1, -1, 1, *[-1] * len(CURVATURES_AT), -1
 _OBSTACLE_SIGNS = 1, 1, 1, -1, 1, -1, 1, -1, 1
 
@@ -80,7 +84,7 @@ def afterstate(state: Tensor, action: Tensor) -> Tensor:
     place, rest = state[:, :4], state[:, 9:]
     offset, _, angle, _, speed, turn_rate = state[:, :6].split(1, 1)
     speeds = torch.cat([speed * _SPEED_UNIT + REFERENCE_SPEED, turn_rate * _TURN_UNIT], 1)
-    speeds, top = speeds + action * _CHANGES.to(state), _TOP_SPEEDS.to(state)
+    speeds, top = speeds + action * beside(_CHANGES, state), beside(_TOP_SPEEDS, state)
     robot = Robot(offset, angle, *speeds.clamp(-top, top).split(1, 1))
     return torch.cat([place, *_motion(robot, rest[:, :1]), rest, action**2], 1)
 

@@ -27,9 +27,8 @@ Info = dict[str, Any]
 logger = logging.getLogger(__name__)
 
 
-def _kept(values: Any) -> NDArray[Any]:
-    """A copy on the host, since the next episode's first image is drawn in its place."""
-    return (values if isinstance(values, np.ndarray) else values.cpu().numpy()).copy()
+def _on_host(values: Any) -> NDArray[Any]:
+    return values if isinstance(values, np.ndarray) else values.cpu().numpy()
 
 
 class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
@@ -134,8 +133,10 @@ class PointNavVectorEnv(VectorEnv[Observation, NDArray[Any], NDArray[Any]]):
         if over.any():
             agents = np.flatnonzero(over)
             final = np.full(self.num_envs, None)
-            for agent in agents.tolist():
-                final[agent] = {name: _kept(each[agent]) for name, each in observation.items()}
+            # Copies, since the next episodes' first images are drawn in their place.
+            last = {name: _on_host(each[agents]) for name, each in observation.items()}
+            for row, agent in enumerate(agents.tolist()):
+                final[agent] = {name: each[row] for name, each in last.items()}
                 self._begin_any(agent)
             observation = self.navigation.observe(agents, observation)
             ended = {

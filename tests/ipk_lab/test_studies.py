@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from ipk.errors import UsageError
 from ipk_lab.presets import shipped_names
 from ipk_lab.studies.plan import Overrides, read_study
-from ipk_lab.studies.results import Run, curve
+from ipk_lab.studies.results import Run, curve, final_scores
 
 STUDY = """
 seeds: [0, 1]
@@ -45,6 +46,12 @@ def test_seeds_are_averaged_at_equal_steps():
 
     points = curve([run(0, 50, 100, 150, 200, 250, slope=1), run(0, 100, 200, slope=3)], "x")
     assert [(point["steps"], point["mean"]) for point in points] == [(0, 0), (100, 200), (200, 400)]
+
+
+def test_seeds_under_different_protocols_are_not_pooled():
+    summaries = [{"protocol": {"sliding": sliding}, "episodes": 1} for sliding in (True, False)]
+    with pytest.raises(UsageError, match="different protocols"):
+        final_scores({"arm": [Run(Path(), [], summary) for summary in summaries]})
 
 
 def test_a_study_survives_a_failed_arm_resumes_and_reports(ipk):

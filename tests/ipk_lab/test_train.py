@@ -44,6 +44,10 @@ def test_resuming_is_exact(ipk, command):
     assert same_weights("whole", "halves")
     assert [line["steps"] for line in read_metrics(Path("halves"))] == [128, 256, 384]
     assert list(Path("halves/tensorboard").glob("events.*"))
+    last = read_metrics(Path("halves"))[-1]
+    shares = [last[f"time/{part}"] for part in ("simulation", "acting", "learning")]
+    assert min(shares) > 0
+    assert sum(shares) == pytest.approx(1, abs=1e-3)
 
 
 def test_ddppo_learns(ipk):

@@ -12,9 +12,10 @@ import numpy as np
 import onnxruntime
 import torch
 
-from ipk_lab.agents import build_agent, find_agent, stored_config
+from ipk_lab.agents import build_agent
 from ipk_lab.cli import main
 from ipk_lab.domain import domain_of
+from ipk_lab.records import find_agent, stored_config
 from ipk_lab.scoring import means, play
 
 

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ipk_lab.agents import find_agent
 from ipk_lab.config import Config
 from ipk_lab.options import parse
 from ipk_lab.presets import read_preset
+from ipk_lab.records import find_agent
 from ipk_lab.run_folder import read_metrics
 
 PRESET, WARM_UP_UPDATES = "pointnav/ddppo", 3

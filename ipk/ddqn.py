@@ -19,6 +19,7 @@ from ipk.policies import Policy, PriorBelief, before_tanh
 from ipk.problem import Problem
 from ipk.replay import ReplayBuffer, Transitions
 from ipk.sac import LEAST_TEMPERATURE, shaped_reward
+from ipk.saved import Saved
 
 TEMPERATURE_RATE = 3e-3
 
@@ -162,7 +163,9 @@ def double_q_target(
     return reward + gamma * (1 - terminated) * best
 
 
-class DDQN:
+class DDQN(Saved):
+    PARTS = "policy", "target", "optimiser", "buffer", "updates"
+
     def __init__(self, problem: Problem, policy: QPolicy, config: DDQNConfig) -> None:
         self.problem, self.policy, self.config = problem, policy, config
         sizes = config.buffer_size, problem.state_size, problem.action_size
@@ -225,15 +228,6 @@ class DDQN:
         reward = shaped_reward(batch, self.potential, discount)
         return double_q_target(reward, batch.terminated, chooser, values, discount)
 
-    def _parts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("policy", "target", "optimiser", "buffer")}
-
-    def state_dict(self) -> dict[str, Any]:
-        parts = {name: part.state_dict() for name, part in self._parts().items()}
-        return parts | {"updates": self.updates}
-
     def load_state_dict(self, saved: dict[str, Any]) -> None:
-        for name, part in self._parts().items():
-            part.load_state_dict(saved[name])
-        self.updates = saved["updates"]
+        super().load_state_dict(saved)
         self._graphed_descent.forget()

@@ -1,7 +1,7 @@
 """IPK: a learner, usually MBPO, given a policy that is fused with a prior."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -15,6 +15,7 @@ from ipk.policies import FusedPolicy, InformedPolicy
 from ipk.potential import PriorValue
 from ipk.replay import Transitions
 from ipk.sac import SAC
+from ipk.saved import Saved
 from ipk.trust import UNINFORMED_TRUST, current_trust, earned_trust
 
 
@@ -59,7 +60,9 @@ def kl_budget(config: IPKConfig, trust: float, steps: int) -> float:
     return opened * (trust * config.kl_budget + (1 - trust) * config.distrust_budget)
 
 
-class IPK:
+class IPK(Saved):
+    PARTS = "learner", "prior_value", "results", "on_prior"
+
     def __init__(
         self, policy: InformedPolicy | FusedQPolicy, learner: SAC | MBPO | DDQN, config: IPKConfig
     ) -> None:
@@ -71,7 +74,7 @@ class IPK:
             potential = self.problem.potential or self.prior_value
             self.core.potential = lambda state: config.intrinsic_reward * potential(state)
         self.results: dict[str, list[float]] = {"prior": [], "learner": []}
-        self._on_prior: list[int] = []  # environments
+        self.on_prior: list[int] = []  # environments
         self._report: dict[str, Tensor] = {}
 
     @property
@@ -84,9 +87,9 @@ class IPK:
         To cut those episodes short would leave out the long ones, which are its failures.
         """
         if not self.is_learning:
-            self._on_prior = list(range(len(state)))
+            self.on_prior = list(range(len(state)))
         action = self.learner.explore(state, noise)
-        if rows := self._on_prior:
+        if rows := self.on_prior:
             action[rows] = self.policy.follow_prior(state[rows], noise[rows])
         return action
 
@@ -95,9 +98,9 @@ class IPK:
         was_learning = self.is_learning
         self.learner.observe(transitions, finished)
         for row, episode in finished.items():
-            actor = "prior" if row in self._on_prior else "learner"
+            actor = "prior" if row in self.on_prior else "learner"
             self.results[actor].append(episode[self.problem.score or "return"])
-        self._on_prior = [row for row in self._on_prior if row not in finished]
+        self.on_prior = [row for row in self.on_prior if row not in finished]
         if not self.is_learning:
             return
         if not was_learning:
@@ -134,23 +137,8 @@ class IPK:
         if self.config.trust is not None:
             return self.config.trust
         prior = self.results["prior"]
-        earned = (
-            earned_trust(prior, len(self._on_prior)) if self.problem.score else UNINFORMED_TRUST
-        )
+        earned = earned_trust(prior, len(self.on_prior)) if self.problem.score else UNINFORMED_TRUST
         return current_trust(earned, self.results["learner"], prior)
 
     def update(self) -> dict[str, Tensor]:
         return self.learner.update() | self._report
-
-    def state_dict(self) -> dict[str, Any]:
-        return {
-            "learner": self.learner.state_dict(),
-            "prior_value": self.prior_value.state_dict(),
-            "results": self.results,
-            "on_prior": self._on_prior,
-        }
-
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        self.learner.load_state_dict(saved["learner"])
-        self.prior_value.load_state_dict(saved["prior_value"])
-        self.results, self._on_prior = saved["results"], saved["on_prior"]

@@ -1,7 +1,5 @@
 """Model-based policy optimisation (Janner et al., 2019): SAC, given a model to practise in."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
@@ -9,9 +7,12 @@ from ipk.agent import Metrics
 from ipk.dynamics import DynamicsModel, ModelConfig
 from ipk.replay import ReplayBuffer, Transitions
 from ipk.sac import SAC
+from ipk.saved import Saved
 
 
-class MBPO:
+class MBPO(Saved):
+    PARTS = "sac", "model", "optimiser", "imagined", "fitted_at"
+
     def __init__(self, sac: SAC, config: ModelConfig) -> None:
         self.sac, self.config, self.policy = sac, config, sac.policy
         problem = sac.problem
@@ -59,16 +60,3 @@ class MBPO:
         step = self.model.step(state, lottery.draw(action) if lottery else action)
         self.imagined.add(step)
         return step
-
-    def _parts(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("sac", "model", "optimiser", "imagined")}
-
-    def state_dict(self) -> dict[str, Any]:
-        return {name: part.state_dict() for name, part in self._parts().items()} | {
-            "fitted_at": self.fitted_at
-        }
-
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        for name, part in self._parts().items():
-            part.load_state_dict(saved[name])
-        self.fitted_at = saved["fitted_at"]

@@ -6,7 +6,6 @@ the conservative driver makes the best of a bad outcome, and the aggressive one 
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -104,6 +103,7 @@ class WithStyle:
 class MDSAC(SAC):
     """Styles are drawn for each episode and for each row of a batch. None is ever stored."""
 
+    PARTS = *SAC.PARTS, "running_std", "styles"
     CRITIC_OUTPUTS = 2
 
     def __init__(
@@ -160,14 +160,6 @@ class MDSAC(SAC):
         return steps._replace(
             state=self._styled(steps.state, style), next_state=self._styled(steps.next_state, style)
         )
-
-    def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"running_std": self.running_std, "styles": self.styles}
-
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        super().load_state_dict(saved)
-        self.running_std.copy_(saved["running_std"])
-        self.styles = saved["styles"].to(self.device)
 
 
 def _mean_and_std(outputs: Tensor) -> tuple[Tensor, Tensor]:

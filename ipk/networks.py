@@ -9,10 +9,8 @@ from torch.nn import functional
 
 from ipk.precision import is_mixed
 
-MIXED_ROWS, MIXED_WIDTH = (
-    32,
-    192,
-)  # in a smaller product, casting to bfloat16 costs most of its gain
+# In a smaller product, casting to bfloat16 costs most of its gain.
+MIXED_ROWS, MIXED_WIDTH = 32, 192
 
 
 class Ensemble(nn.Module):

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +16,7 @@ from ipk.networks import Ensemble
 from ipk.policies import GaussianPolicy
 from ipk.problem import Problem
 from ipk.replay import ReplayBuffer, Transitions
+from ipk.saved import Saved
 
 LEAST_TEMPERATURE = 1e-4  # so that it can return quickly once the budget binds
 
@@ -127,7 +128,15 @@ class Critics(nn.Module):
         return self(state, taken), for_actor
 
 
-class SAC:
+class SAC(Saved):
+    PARTS: ClassVar[tuple[str, ...]] = (
+        "policy",
+        "critics",
+        "targets",
+        "optimiser",
+        "buffer",
+        "log_temperature",
+    )
     CRITIC_OUTPUTS = 1
 
     def __init__(self, problem: Problem, policy: GaussianPolicy, config: SACConfig) -> None:
@@ -219,19 +228,6 @@ class SAC:
     def _combine(self, twins: Tensor) -> Tensor:
         return twins.amin(0) if self.config.twins == "min" else twins.mean(0)
 
-    def _parts(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name)
-            for name in ("policy", "critics", "targets", "optimiser", "buffer")
-        }
-
-    def state_dict(self) -> dict[str, Any]:
-        return {name: part.state_dict() for name, part in self._parts().items()} | {
-            "log_temperature": self.log_temperature
-        }
-
     def load_state_dict(self, saved: dict[str, Any]) -> None:
-        for name, part in self._parts().items():
-            part.load_state_dict(saved[name])
-        self.log_temperature.data.copy_(saved["log_temperature"])
+        super().load_state_dict(saved)
         self._graphed_descent.forget()

@@ -1,7 +1,6 @@
 """Q-learning in a table, over the cells into which a task divides its states."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +10,7 @@ from ipk.ddqn import ChoicePolicy, DDQNConfig, double_q_target
 from ipk.errors import UsageError
 from ipk.problem import Problem
 from ipk.replay import Transitions
+from ipk.saved import Saved
 
 
 class TablePolicy(ChoicePolicy):
@@ -32,9 +32,10 @@ class TablePolicy(ChoicePolicy):
         return self.table[self.cells(state)]
 
 
-class TabularQ:
+class TabularQ(Saved):
     """It learns from each transition once, as it arrives."""
 
+    PARTS = "policy", "steps"
     is_learning = True
 
     def __init__(self, policy: TablePolicy, config: DDQNConfig) -> None:
@@ -53,10 +54,3 @@ class TabularQ:
 
     def update(self) -> dict[str, Tensor]:
         return {}
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"policy": self.policy.state_dict(), "steps": self.steps}
-
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        self.policy.load_state_dict(saved["policy"])
-        self.steps = saved["steps"]

@@ -11,16 +11,7 @@ from habitat_ext.agent.stopping import WithStopRule
 from habitat_ext.task import Task
 from ipk.adapter import AdaptedAgent
 from ipk.errors import UsageError
-from ipk_lab.agents import (
-    Record,
-    build_agent,
-    find_agent,
-    has_styles,
-    names_function,
-    steps_behind,
-    stopping,
-    stored_config,
-)
+from ipk_lab.agents import build_agent, stopping
 from ipk_lab.config import POINTNAV, TRACKING, WORLD, Config, EvalConfig
 from ipk_lab.display import progress_bar
 from ipk_lab.domain import Row, Trials, domain_of
@@ -28,6 +19,14 @@ from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain, flatten, parse
 from ipk_lab.parts import play_in_parts
 from ipk_lab.protocols import with_protocol, without_shortcuts
+from ipk_lab.records import (
+    Record,
+    find_agent,
+    has_styles,
+    names_function,
+    steps_behind,
+    stored_config,
+)
 from ipk_lab.run_folder import turn_to_write
 from ipk_lab.scoring import play, summarise, write_results
 from ipk_lab.styles import STYLES_FILE, draw_styles

@@ -21,9 +21,10 @@ from ipk.policies import GaussianPolicy, InformedPolicy
 from ipk.sac import SAC
 from ipk.tabular import TablePolicy, TabularQ
 from ipk.team import Team
-from ipk_lab.agents import Record, build_agent, fresh_agent, stored_config
+from ipk_lab.agents import build_agent, fresh_agent
 from ipk_lab.config import Config
 from ipk_lab.options import as_plain, flatten
+from ipk_lab.records import Record, stored_config
 from ipk_lab.run_folder import newest_checkpoint
 
 Loop = OnPolicyLoop | OffPolicyLoop

@@ -14,11 +14,11 @@ import yaml
 from ipk import checkpoint
 from ipk.agent import Metrics
 from ipk.errors import UsageError
-from ipk_lab.agents import AGENT_FILE
 from ipk_lab.config import FREE_TO_CHANGE, Config
 from ipk_lab.events import EventFile
 from ipk_lab.options import as_plain, differences, parse
 from ipk_lab.presets import read_yaml
+from ipk_lab.records import AGENT_FILE
 
 KEPT_CHECKPOINTS = 2
 LIBRARIES = "ipk-nav", "torch", "numpy", "numba", "gymnasium"

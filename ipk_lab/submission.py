@@ -9,11 +9,12 @@ from habitat_ext.habitat_backend import require_habitat
 from habitat_ext.habitat_config import task_from_habitat
 from habitat_ext.protocols import protocol_by_camera
 from ipk.errors import UsageError
-from ipk_lab.agents import build_agent, find_agent, stopping
+from ipk_lab.agents import build_agent, stopping
 from ipk_lab.assessment import settings_for, with_prior
 from ipk_lab.config import Config, Stop
 from ipk_lab.domain import Env
 from ipk_lab.machine import choose_device
+from ipk_lab.records import find_agent
 
 
 def habitat_agent(

@@ -18,7 +18,7 @@ from ipk.interaction import Interaction
 from ipk.precision import has_bfloat16, mixed_precision
 from ipk.randomness import key_of
 from ipk.team import Team
-from ipk_lab.agents import Record, find_agent, names_function, steps_behind, stopping, storable
+from ipk_lab.agents import stopping
 from ipk_lab.config import Config
 from ipk_lab.display import console, progress_bar
 from ipk_lab.domain import domain_of
@@ -26,6 +26,7 @@ from ipk_lab.learners import as_started_from, build_loop, take_over
 from ipk_lab.machine import choose_device, use_threads
 from ipk_lab.options import as_plain, differences
 from ipk_lab.processes import local_workers, on_stop_signals
+from ipk_lab.records import Record, find_agent, names_function, steps_behind, storable
 from ipk_lab.run_folder import RunFolder, check_is_run, check_resumable, newest_checkpoint
 from ipk_lab.scoring import means, play
 

@@ -58,9 +58,8 @@ class Block(nn.Module):
         self.size = size = width * (4 if design.bottleneck else 1)
         if design.bottleneck:
             inner = width * (2 if design.grouped else 1)
-            groups = (
-                BASE_WIDTH // 2 if design.grouped and first else 1
-            )  # as in the published weights
+            # The published weights group only a stage's first block.
+            groups = BASE_WIDTH // 2 if design.grouped and first else 1
             stages = (before, inner, 1), (inner, inner, 3, stride, groups), (inner, size, 1)
             layers = [layer for stage in stages for layer in (*_convolution(*stage), nn.ReLU(True))]
         else:

@@ -44,7 +44,7 @@ class Drive:
         self._junctions_left = len({turn.way.connection.getFrom() for turn in turns.values()})
         self._time_left = max_seconds * self._junctions_left
         self.turn: Turn | None = None  # while the learner drives
-        self.has_started = self.has_collided = self._in_turn = False
+        self.has_collided = self._in_turn = False
         self.seconds = self.forced_braking = self.jerk = 0.0  # the last is summed over decisions
         self.decisions = self.violations = 0
         self.moments: list[Moment] = []
@@ -101,7 +101,7 @@ class Drive:
             if turn := self._turns.get(lane):
                 if takes_over(traffic.ego(turn), traffic.link_state(turn.way)):
                     traffic.give_control(to_learner=True)
-                    self.turn, self.has_started, self._in_turn = turn, True, True
+                    self.turn, self._in_turn = turn, True
                     self._perceive(turn)
             elif before in self._turns and lane.startswith(":"):  # the turn was protected
                 self._junctions_left, self._in_turn = self._junctions_left - 1, False

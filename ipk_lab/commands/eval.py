@@ -1,9 +1,9 @@
 """`ipk eval`."""
 
-from ipk_lab.agents import find_agent
 from ipk_lab.assessment import assess, settings_for
 from ipk_lab.commands.arguments import flag_value, split_arguments
 from ipk_lab.display import console, score_table, with_interval
+from ipk_lab.records import find_agent
 
 USAGE = """ipk eval AGENT --out DIR [--OPTION VALUE ...]
 

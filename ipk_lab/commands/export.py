@@ -12,10 +12,11 @@ from gymnasium.vector.utils import create_empty_array
 from ipk.checkpoint import write_atomically
 from ipk.errors import UsageError
 from ipk.mdsac import STYLE
-from ipk_lab.agents import build_agent, find_agent, names_function, stored_config
+from ipk_lab.agents import build_agent
 from ipk_lab.config import TRACKING
 from ipk_lab.display import console
 from ipk_lab.domain import domain_of
+from ipk_lab.records import find_agent, names_function, stored_config
 
 
 def run(arguments: list[str]) -> None:

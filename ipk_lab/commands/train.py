@@ -1,10 +1,10 @@
 """`ipk train`."""
 
-from ipk_lab.agents import refuse_stored_code
 from ipk_lab.commands.arguments import split_arguments
 from ipk_lab.config import Config
 from ipk_lab.options import parse
 from ipk_lab.presets import read_preset, shipped_names
+from ipk_lab.records import refuse_stored_code
 from ipk_lab.training import train
 
 USAGE = f"""ipk train PRESET --out DIR [--OPTION VALUE ...]

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ipk.errors import UsageError
-from ipk_lab.agents import refuse_stored_code
 from ipk_lab.config import Config, EvalConfig
 from ipk_lab.options import as_plain, flatten, parse, suggestion
 from ipk_lab.presets import locate, read_yaml, with_base
 from ipk_lab.protocols import with_protocol
+from ipk_lab.records import refuse_stored_code
 from ipk_lab.studies.comparisons import ReportConfig
 
 SECTIONS = ["seeds", "training", "evaluation", "arms", "report"]

@@ -15,13 +15,13 @@ import filelock
 
 from ipk.checkpoint import write_atomically
 from ipk.errors import UsageError
-from ipk_lab.agents import AGENT_FILE, find_agent, steps_behind
 from ipk_lab.assessment import assess, settings_for
 from ipk_lab.config import FREE_TO_CHANGE
 from ipk_lab.display import console, progress_bar
 from ipk_lab.machine import cores
 from ipk_lab.options import as_plain
 from ipk_lab.processes import Child, on_stop_signals
+from ipk_lab.records import AGENT_FILE, find_agent, steps_behind
 from ipk_lab.run_folder import try_lock
 from ipk_lab.studies.plan import Job
 from ipk_lab.training import train

@@ -7,9 +7,10 @@ import pytest
 import torch
 
 from ipk.interaction import Interaction
-from ipk_lab.agents import build_agent, find_agent, stored_config
+from ipk_lab.agents import build_agent
 from ipk_lab.domain import domain_of
 from ipk_lab.options import as_plain, parse
+from ipk_lab.records import find_agent, stored_config
 from tests.support.parity import RECORDINGS
 
 HOUSE = {"episodes": str(RECORDINGS / "episodes.json.gz"), "scenes": str(RECORDINGS)}

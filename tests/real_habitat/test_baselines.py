@@ -8,7 +8,8 @@ import torch
 
 from habitat_ext.task import GOAL
 from habitat_ext.vector_env import PointNavVectorEnv
-from ipk_lab.agents import build_agent, find_agent, stored_config
+from ipk_lab.agents import build_agent
+from ipk_lab.records import find_agent, stored_config
 from tests.support.parity import RECORDINGS
 from tests.support.published import write_published
 

@@ -6,7 +6,8 @@ import re
 from argparse import ArgumentError
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from jsonargparse import ArgumentParser, Namespace
 
@@ -42,9 +43,8 @@ def parse(
     kind: type[Settings], values: dict[str, Any], flags: list[str] | None = None, usage: str = ""
 ) -> Settings:
     """Flags override `values`, which override the dataclass's defaults."""
-    parser = ArgumentParser(prog="ipk", usage=usage, exit_on_error=False, allow_abbrev=False)
-    parser.add_class_arguments(kind)
-    defaults = dict(flatten(parser.get_defaults().as_dict()))
+    parser, untouched = _parser_with_defaults(cast(Any, kind))
+    defaults = dict(flatten(untouched.as_dict()))
     known = sorted(defaults)
     given = dict(flatten(values))
     flagged = {} if _wants_help(flags or []) else _read_flags(flags or [], defaults)
@@ -52,18 +52,31 @@ def parse(
         if name not in known:
             raise UsageError(f"There is no option {name}.{suggestion(name, known)}")
     try:
-        parsed = parser.parse_object({}, defaults=True)
+        parsed = untouched.clone()
         for name, value in (with_protocol(given) | with_protocol(flagged)).items():
             if name in defaults:  # a protocol also stands for options that some commands lack
                 parsed[name] = _as_typed(value, 0 if name == "count" else defaults[name])
         if _wants_help(flags or []):
-            parser.set_defaults({name: parsed[name] for name in given})
-            parser.print_help()
+            helper = _parser(kind, usage)
+            helper.set_defaults({name: parsed[name] for name in given})
+            helper.print_help()
             raise SystemExit(0)
-        built = parser.instantiate(parser.parse_object(parsed))
+        built = parser.instantiate(parser.parse_object(parsed, defaults=False))
     except (ArgumentError, TypeError, ValueError) as error:
         raise _first_cause(error) from None
     return kind(**{field.name: _plain(built[field.name]) for field in fields(kind)})  # type: ignore[arg-type]
+
+
+def _parser(kind: type, usage: str = "") -> ArgumentParser:
+    parser = ArgumentParser(prog="ipk", usage=usage, exit_on_error=False, allow_abbrev=False)
+    parser.add_class_arguments(kind)
+    return parser
+
+
+@cache  # a study parses a config for each job
+def _parser_with_defaults(kind: type) -> tuple[ArgumentParser, Namespace]:
+    parser = _parser(kind)
+    return parser, parser.get_defaults()
 
 
 def _wants_help(flags: list[str]) -> bool:

@@ -18,10 +18,8 @@ from tests.support.published import blind_tensors, write_published
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
-BRIEF_TRAINING = "--steps 8 --num-envs 2 --workers 1 --ppo.rollout-steps 4"
 BRIEF = {
-    "train pointnav": f"{BRIEF_TRAINING} --episodes houses:train:2",
-    "train": BRIEF_TRAINING,
+    "train": "--steps 8 --num-envs 2 --workers 1 --ppo.rollout-steps 4",
     "eval": "--count 1 --video 0",
     "ablate": "--seeds 0",
     "scenes --out": "--train 0 --tuning 0 --val 1 --episodes 2",
@@ -38,10 +36,10 @@ def commands(page):
     return re.findall(r"(?:^ipk|-m ipk_lab) ([^#\n]*)", lines, re.M)
 
 
-def briefly(command):
-    if "--episodes" in command and command.startswith("train"):
-        return f"{command} {BRIEF['train']}"
-    return f"{command} {next((BRIEF[start] for start in BRIEF if command.startswith(start)), '')}"
+def briefly(command, houses=True):
+    if houses and command.startswith(("train", "eval")) and "--episodes" not in command:
+        command += " --episodes houses:val:1"
+    return " ".join([command, *(BRIEF[start] for start in BRIEF if command.startswith(start))])
 
 
 @pytest.fixture
@@ -59,7 +57,7 @@ def readers_files(ipk):
 def test_a_pages_commands_run_in_order(ipk, readers_files, page):
     assert len(commands(page)) >= 2
     for command in commands(page):
-        ipk(briefly(command))
+        ipk(briefly(command, houses="driving" not in page))
         assert "--out" not in command or Path(command.split("--out")[1].split()[0]).exists()
 
 
@@ -68,8 +66,9 @@ def test_the_page_of_commands(ipk, readers_files):
     Path("run.yaml").write_text(preset)
     assert parse(Config, read_preset("run.yaml")).task.actions == "continuous"
     Path("study.yaml").write_text(study)
-    arms = f"{BRIEF['train pointnav']} --curve.every 0".replace("--", "--training.")
-    arms += f" {BRIEF['eval']} --jobs 2".replace("--", "--evaluation.", 2)
+    training, evaluation = (briefly(name).removeprefix(name) for name in ("train", "eval"))
+    arms = f"{training} --curve.every 0".replace("--", "--training.")
+    arms += f"{evaluation.replace('--', '--evaluation.')} --jobs 1"
     for command in commands("docs/commands.md"):
         ipk(briefly(command), *arms.split() * command.startswith("ablate"))
     assert Path("runs/study/report.html").is_file()
@@ -81,9 +80,8 @@ def test_the_page_of_matterport3d(ipk):
     write_published("gibson-2plus-resnet50.pth", blind_tensors())
     for number, command in enumerate(commands("docs/matterport3d.md")):
         if not command.startswith("ablate"):
-            more = "--task.max-steps 2 --episodes houses:val:1"
             out = f"--out {number}" * ("pth" in command)
-            ipk(f"{briefly(command)} {more} {out}")
+            ipk(f"{briefly(command)} --task.max-steps 2 {out}")
     assert Path("runs/ipk/agent.safetensors").is_file()
 
 

@@ -122,7 +122,7 @@ def test_yaml_as_people_type_it(tmp_path):
     ("command", "message"),
     [
         ("pointnav/dppo", "Did you mean pointnav/ddppo?"),
-        ("pointnav/ddppo --resolution 8", "Did you mean task.resolution?"),
+        ("pointnav/ddppo --resolution 8", "senses.resolution or task.resolution?"),
         ("pointnav/ddppo --steps many", "steps"),
         ("pointnav/ddppo --steps -1", "cannot be negative"),
         ("pointnav/ipk --prior oracle", "cannot be a prior"),

@@ -37,13 +37,13 @@ def main(arguments: list[str] | None = None) -> None:
 @contextmanager
 def reporting_errors(speaker: str) -> Iterator[None]:
     """End the process with one message, and no traceback, for errors that are not bugs."""
-    from ipk_lab.errors import REPORTED_ERRORS
+    from ipk_lab.errors import message_for
 
     logging.basicConfig(format="%(message)s")
     try:
         yield
-    except REPORTED_ERRORS as error:
-        print(f"{speaker}: {error}", file=sys.stderr)
+    except Exception as error:
+        print(f"{speaker}: {message_for(error)}", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -11,7 +11,7 @@ from ipk_lab.options import flatten, suggestion
 from ipk_lab.protocols import with_protocol
 
 CONFIGS = Path(str(resources.files("ipk_lab.configs")))
-MAX_CONFIG_BYTES = 1 << 20
+MAX_CONFIG_BYTES, MAX_CONFIG_VALUES = 1 << 20, 100_000
 Kind = Literal["preset", "study"]
 
 
@@ -67,6 +67,18 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.YAMLError(f"line {key.start_mark.line + 1} gives {name} a second time")
             seen.add(name)
         return super().construct_mapping(node, deep)
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases can make a small file stand for an endless one."""
+        waiting: list[Any] = [node]
+        for _ in range(MAX_CONFIG_VALUES):
+            if not waiting:
+                return super().construct_document(node)
+            if not isinstance(item := waiting.pop(), yaml.ScalarNode):
+                waiting += item if isinstance(item, tuple) else item.value
+            if len(waiting) > MAX_CONFIG_VALUES:
+                break
+        raise yaml.YAMLError(f"with its aliases it has over {MAX_CONFIG_VALUES:,} values")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

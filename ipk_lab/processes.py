@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from ipk.errors import UsageError
 from ipk.team import MEETING_POINT
-from ipk_lab.errors import REPORTED_ERRORS
+from ipk_lab.errors import message_for
 
 GRACE_SECONDS = 10
 STOP_SIGNALS = [
@@ -64,8 +64,8 @@ def _run(work: Callable[[], None], environment: dict[str, str], errors: Any) -> 
     os.environ.update(environment)
     try:
         work()
-    except REPORTED_ERRORS as error:
-        errors.send(str(error)[:10_000])
+    except Exception as error:
+        errors.send(message_for(error)[:10_000])
         sys.exit(1)
 
 

@@ -20,7 +20,7 @@ from habitat_ext.storage import cache_folder
 from habitat_ext.vector_env import PointNavVectorEnv
 from ipk.errors import UsageError
 from ipk_lab.display import console
-from ipk_lab.errors import REPORTED_ERRORS
+from ipk_lab.errors import message_for
 from ipk_lab.machine import choose_device, cores
 from ipk_lab.options import parse
 
@@ -80,8 +80,8 @@ def run(arguments: list[str]) -> None:
 def _passes(name: str, check: Callable[[], str]) -> bool:
     try:
         console.print(f"{name}: {check()}")
-    except REPORTED_ERRORS as error:
-        console.print(f"{name}: FAILED. {error}")
+    except Exception as error:
+        console.print(f"{name}: FAILED. {message_for(error)}")
         return False
     return True
 

@@ -132,10 +132,13 @@ def test_yaml_as_people_type_it(tmp_path):
         ("gym/sac --task.sliding false", "are for PointNav"),
         ("gym/ipk --prior own.py:two", "returned [1, 2], which is not in Box"),
         ("gym/ipk --prior own.py", "own.py:FUNCTION"),
+        ("endless.yaml", "over 100,000 values"),
+        ("gym/sac --sac.buffer-size 1e15", "not enough memory"),
         ("twice.yaml", "line 2 gives steps a second time"),
     ],
 )
 def test_bad_input_gets_one_message(ipk, command, message):
     Path("own.py").write_text("def two(seen): return [1, 2]")
+    Path("endless.yaml").write_text("task: &task {inner: *task}")
     Path("twice.yaml").write_text("steps: 1\nsteps: 2")
     assert message in ipk(f"train {command} --out run", fails=True)

@@ -54,7 +54,8 @@ class CompactEncoder(nn.Module):
             goal_features(inputs[GOAL], self.task.success_distance),
             slip(inputs[GOAL], inputs[LAST_GOAL], sensed_motion(inputs))
             * (2 / self.task.forward_step),
-            functional.one_hot(inputs[LAST_PRIMITIVE], len(Primitive) + 1),
+            inputs[LAST_PRIMITIVE][:, None]
+            == torch.arange(len(Primitive) + 1, device=metres.device),
         )
         return {
             "seen": torch.cat([part.flatten(1) for part in seen], 1),

@@ -69,7 +69,9 @@ class Learned:
 
     def inputs(self, observation, actions):
         """Both frames, the earlier one shifted by the expected turn, and the action."""
-        frames = np.stack(list(map(self.reduce, observation["depth"], observation["rgb"])))
+        frames = np.stack(
+            list(map(self.reduce, observation["depth"], observation["rgb"], strict=True))
+        )
         before, self.frames = getattr(self, "frames", None), frames
         if actions is None:
             return None

@@ -164,7 +164,7 @@ def _parse(document: dict[str, Any], path: Path, scenes: Path) -> dict[str, Scen
             rows[episode["scene_id"].removeprefix(SCENE_PREFIX)].append(
                 (str(episode["episode_id"]), numbers)
             )
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             raise DataError(
                 f"Entry {index} of {path} is not a PointNav episode. It needs episode_id, "
                 "scene_id, and finite start_position (3), start_rotation (4) and "

@@ -54,7 +54,7 @@ class _Worker:
     def answer(self) -> Any:
         try:
             result, error = self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise self._death() from None
         if error:
             raise SimulatorError(f"habitat-sim failed in {self.mesh}: {error}", self.mesh)

@@ -60,7 +60,7 @@ class Stage:
     def walk(self, starts: Points, targets: Points) -> Points:
         finder = self._sim.pathfinder
         step = finder.try_step if self._task.sliding else finder.try_step_no_sliding
-        return np.array(list(map(step, starts, targets)), np.float32)
+        return np.array(list(map(step, starts, targets, strict=True)), np.float32)
 
     def geodesics(self, starts: Points, goals: Points) -> NDArray[np.float32]:
         paths = [self._path() for _ in starts]

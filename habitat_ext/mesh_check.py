@@ -71,7 +71,7 @@ def require_textures(path: Path) -> None:
         try:
             with Image.open(source) as image:
                 width, height = image.size
-        except (OSError, Image.DecompressionBombError):
+        except OSError, Image.DecompressionBombError:
             width = height = 0
         if not 0 < width * height <= MAX_TEXTURE_PIXELS:
             raise DataError("a texture is damaged, unknown to Pillow, or over 16,384 x 16,384")

@@ -45,7 +45,7 @@ def read_mesh(path: Path, rotation: NDArray[Any]) -> Mesh:
         return mesh
 
 
-def _join(parts: list[tuple[NDArray[Any], "trimesh.Trimesh"]], rotation: NDArray[Any]) -> Mesh:
+def _join(parts: list[tuple[NDArray[Any], trimesh.Trimesh]], rotation: NDArray[Any]) -> Mesh:
     require_triangles(sum(len(part.faces) for _, part in parts))
     textures = [Image.new("RGB", (1, 1), "white")]
     texture_ids = {id(None): 0}
@@ -67,7 +67,7 @@ def _join(parts: list[tuple[NDArray[Any], "trimesh.Trimesh"]], rotation: NDArray
 
 
 def _appearance(
-    part: "trimesh.Trimesh", faces: NDArray[Any]
+    part: trimesh.Trimesh, faces: NDArray[Any]
 ) -> tuple[Any, NDArray[Any], NDArray[Any]]:
     """A part's texture, if any, and each corner's place on it and tint."""
     visual: Any = part.visual

@@ -28,7 +28,7 @@ def stage_rotation(mesh: Path) -> NDArray[Any]:
         up, front = (np.array(frame[axis], float).reshape(3) for axis in ("up", "front"))
     except DataError:
         raise
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         raise DataError(f"{config} does not give 'up' and 'front' as three numbers each.") from None
     rotation = np.stack([np.cross(front, up), up, -front])
     if not np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-4):

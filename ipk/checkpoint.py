@@ -52,7 +52,7 @@ def load(path: Path) -> dict[str, Any]:
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         is_newer = header["version"] > FORMAT_VERSION
         is_whole = is_newer or header["checksum"] == _checksum(header["layout"], tensors)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+    except safetensors.SafetensorError, KeyError, TypeError, ValueError:
         raise DamagedError(f"{path} is not a checkpoint of ipk-nav, or it is cut short.") from None
     if is_newer:
         raise UsageError(f"{path} has format {header['version']}: upgrade ipk-nav to open it.")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,12 +11,11 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from ipk.precision import is_mixed
 
-Result = TypeVar("Result")
 WARM_UP_CALLS = 3  # optimisers and cuDNN make their state in the first ones
 MOST_GRAPHS = 4  # each holds its own memory
 
 
-class Graphed(Generic[Result]):
+class Graphed[Result]:
     """A function of nested tensors that, on a GPU, is recorded once for a shape and replayed.
 
     It must change other tensors only in place, and neither read them on the host nor copy to them

@@ -44,7 +44,7 @@ class Mirror:
             next_state=self.of_state(steps.next_state),
         )
 
-    def extended(self, signs: Tensor) -> "Mirror":
+    def extended(self, signs: Tensor) -> Mirror:
         """For states with further entries, which keep their places."""
         order = torch.cat([self.order, len(self.order) + torch.arange(len(signs))])
         return replace(self, order=order, state_signs=torch.cat([self.state_signs, signs]))

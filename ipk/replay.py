@@ -16,10 +16,10 @@ class Transitions(NamedTuple):
     next_state: Tensor
     terminated: Tensor  # 1 where nothing follows; a time limit does not count
 
-    def join(self, other: "Transitions") -> "Transitions":
+    def join(self, other: Transitions) -> Transitions:
         return Transitions(*map(torch.cat, zip(self, other, strict=True)))
 
-    def rows(self, index: Any) -> "Transitions":
+    def rows(self, index: Any) -> Transitions:
         return Transitions(*(column[index] for column in self))
 
 

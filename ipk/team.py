@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from ipk.heartbeat import LOST, Heartbeat
 
-Item = TypeVar("Item")
 PATIENCE = timedelta(minutes=30)  # for a rank that is busy, such as one that evaluates
 JOINING = timedelta(minutes=5)  # for all ranks to start
 MEETING_POINT = "IPK_MEETING_POINT"  # a torch.distributed URL, in place of torchrun's variables
@@ -24,7 +23,7 @@ class Team:
         self._heartbeat = Heartbeat(store, rank, size) if store else None
 
     @classmethod
-    def join(cls, device: torch.device) -> "Team":
+    def join(cls, device: torch.device) -> Team:
         rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
         if size == 1:
             return cls()
@@ -66,7 +65,7 @@ class Team:
                 dist.all_reduce(values)
         return values
 
-    def gather(self, item: Item) -> list[Item]:
+    def gather[Item](self, item: Item) -> list[Item]:
         """Everyone's item, by rank."""
         items = [item] * self.size
         if self.size > 1:

@@ -16,10 +16,11 @@ def with_interval(mean: float, low: float, high: float) -> str:
 
 def score_table(rows: list[dict[str, str]]) -> None:
     """Never wrapped or cut, whatever the terminal's width."""
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=False)]
+    names = list({name: None for row in rows for name in row})
+    lines = [names, *([row.get(name, "") for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        console.print("  ".join(map(str.ljust, line, widths)).rstrip())
+        console.print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
     console.print("Brackets hold 95 % intervals.")
 
 

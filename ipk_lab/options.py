@@ -7,7 +7,7 @@ from argparse import ArgumentError
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from jsonargparse import ArgumentParser, Namespace
 
@@ -15,7 +15,6 @@ from habitat_ext.errors import DataError
 from ipk.errors import UsageError
 from ipk_lab.protocols import with_protocol
 
-Settings = TypeVar("Settings")
 _NUMBER = re.compile(r"\d[\d_]*(\.\d*)?([eE][-+]?\d{1,2})?")
 
 
@@ -39,7 +38,7 @@ def suggestion(typed: str, known: list[str]) -> str:
     return f" Did you mean {' or '.join(close)}?" if close else ""
 
 
-def parse(
+def parse[Settings](
     kind: type[Settings], values: dict[str, Any], flags: list[str] | None = None, usage: str = ""
 ) -> Settings:
     """Flags override `values`, which override the dataclass's defaults."""

@@ -30,7 +30,8 @@ def play_in_parts(
             lock.release()
         return True
 
-    while any(map(play_part, files, shares)):  # from the first again, whose holder may have died
+    # From the first again, whose holder may have died.
+    while any(map(play_part, files, shares, strict=True)):
         pass
     if not all(map(Path.exists, files)):
         return None

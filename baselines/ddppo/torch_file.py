@@ -40,7 +40,7 @@ class _Inert(dict[Any, Any]):
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments
 
-    def __call__(self, *arguments: Any) -> "_Inert":
+    def __call__(self, *arguments: Any) -> _Inert:
         return _Inert(*arguments)
 
     def __setstate__(self, state: Any) -> None:

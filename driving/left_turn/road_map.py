@@ -27,7 +27,7 @@ class Way:
     points: Array
 
     @classmethod
-    def of(cls, net: Any, connection: Any) -> "Way":
+    def of(cls, net: Any, connection: Any) -> Way:
         starts = _leading_to(connection.getFromLane(), 0.0)
         inner, via, length = [], connection.getViaLaneID(), 0.0
         while via:

@@ -38,7 +38,7 @@ class Car(NamedTuple):
 class Traffic:
     """libsumo holds one simulation in a process, so the newest of these is the only live one."""
 
-    live: "Traffic | None" = None
+    live: Traffic | None = None
 
     def __init__(self, net: Path, routes: Path, seed: int, warm_up: float) -> None:
         self.sumo = sumo = require("libsumo")

@@ -87,7 +87,7 @@ class VisualOdometry(DeadReckoning):
         stds = (self.task.motion_noise * abs(error_model(metres, radians)[1])).clip(LEAST_STD)
         colours = observation.get("rgb", [None] * len(guesses))
         after = {name: values.copy() for name, values in state.items() if name != FRAME}
-        after[FRAME] = np.stack(list(map(self._reduce, observation["depth"], colours)))
+        after[FRAME] = np.stack(list(map(self._reduce, observation["depth"], colours, strict=True)))
         for row, guess in enumerate(guesses):
             frames, lens = (state[FRAME][row], after[FRAME][row]), after[LENS_ERRORS][row]
             pose_and_walls = np.append(state[POSE][row], state[WALLS][row])

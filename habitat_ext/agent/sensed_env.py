@@ -54,7 +54,9 @@ class SensedEnv(VectorWrapper):
         chosen = slice(None) if rows.all() else rows  # a slice copies no images
         done = None if actions is None else actions[chosen]
         news = self._senses.perceive(take(observation, chosen), take(self._state, chosen), done)
-        self._seen, self._state = map(_merged, (self._seen, self._state), news, (rows, rows))
+        self._seen, self._state = map(
+            _merged, (self._seen, self._state), news, (rows, rows), strict=True
+        )
 
     def observe_only(self, agents: Array) -> None:
         self.env.observe_only(agents)

@@ -30,7 +30,7 @@ class Sketch(NamedTuple):
     blocked: Tensor  # (count, SIDE, SIDE): 1 where an obstacle was met
     detour: Tensor  # the same shape: metres to the goal, beyond the straight line
 
-    def centred_on(self, position: Tensor) -> "Sketch":
+    def centred_on(self, position: Tensor) -> Sketch:
         """`position` is (count, 1, 2), in metres. What leaves the grid is forgotten."""
         corner = (position[:, 0] / CELL).round() - SIDE // 2
         # Cells on the rim are never written, so those that enter copy their zeros.
@@ -41,13 +41,13 @@ class Sketch(NamedTuple):
         grids = (grid.flatten(1).gather(1, source).view_as(grid) for grid in self[1:])
         return Sketch(corner, *grids)
 
-    def with_obstacles(self, points: Tensor, position: Tensor) -> "Sketch":
+    def with_obstacles(self, points: Tensor, position: Tensor) -> Sketch:
         """`points` is (count, points, 2). The cell that the agent stands in is free."""
         blocked = self.blocked.flatten(1).scatter(1, self._index((points / CELL).round()), 1.0)
         blocked = blocked.scatter(1, self._index((position / CELL).round()), 0.0)
         return self._replace(blocked=_with_rim(blocked.view_as(self.blocked)[:, 1:-1, 1:-1]))
 
-    def relaxed(self) -> "Sketch":
+    def relaxed(self) -> Sketch:
         """Bring the detours nearer to what the obstacles imply. Beyond the rim lies open floor."""
         rows, columns = (CELL * (self.corner[..., None] + _INDEX)).square().unbind(1)
         straight = (rows[:, :, None] + columns[:, None]).sqrt()

@@ -23,7 +23,7 @@ class Obstacles(NamedTuple):
     bearing: Tensor  # radians to the left
 
     @classmethod
-    def at(cls, points: Tensor, present: Tensor) -> "Obstacles":
+    def at(cls, points: Tensor, present: Tensor) -> Obstacles:
         """`points` is (count, points, 2): metres ahead and to the left."""
         ahead, left = points.unbind(-1)
         return cls(nearness(ahead.hypot(left)) * present, left.atan2(ahead))
@@ -32,7 +32,7 @@ class Obstacles(NamedTuple):
     def metres(self) -> Tensor:
         return 1 / self.near.clamp(min=1 / _FARTHEST) - 1
 
-    def after(self, moved: Tensor, turned: Tensor) -> "Obstacles":
+    def after(self, moved: Tensor, turned: Tensor) -> Obstacles:
         """As seen after a move and then a turn."""
         points = cartesian(self.metres, self.bearing) - moved[:, None]
         near, bearing = Obstacles.at(points, self.near > 0)

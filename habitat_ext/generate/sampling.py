@@ -47,9 +47,8 @@ def sample_episodes(
         starts, goals = sample_points(navmesh, 2 * CANDIDATES, random).reshape(2, -1, 3)
         lengths = geodesics(slots, agents, starts, goals)
         detour = lengths / np.linalg.norm(goals - starts, axis=1)
-        chance = np.where(
-            detour < NEARLY_STRAIGHT, 20 * (detour - 0.98) ** 2, 1.0
-        )  # Habitat's rate
+        # Habitat's rate.
+        chance = np.where(detour < NEARLY_STRAIGHT, 20 * (detour - 0.98) ** 2, 1.0)
         chance[abs(goals - starts)[:, 1] > SAME_FLOOR] *= FLOOR_CHANGE_RATE
         kept = (lengths >= SHORTEST) & (lengths <= LONGEST) & (random.random(CANDIDATES) < chance)
         for row in np.flatnonzero(kept):

@@ -28,7 +28,7 @@ class HouseSplit:
         houses: int | None = None,
         episodes_each: int | None = None,
         seed: int = 0,
-    ) -> "HouseSplit":
+    ) -> HouseSplit:
         usual = TRAIN_SIZE if name == "train" else EVALUATION_SIZE
         return cls(root, name, houses or usual[0], episodes_each or usual[1], seed)
 

@@ -22,7 +22,7 @@ class Cells(NamedTuple):
     places: NDArray[np.int32]  # (count, xyz) in grid units
     links: NDArray[np.int32]  # (count, 4): the cell reached by each of STEPS, or -1
 
-    def keep(self, mask: NDArray[np.bool_]) -> "Cells":
+    def keep(self, mask: NDArray[np.bool_]) -> Cells:
         renumbered = np.append(np.where(mask, np.cumsum(mask) - 1, -1), -1).astype(np.int32)
         return Cells(self.places[mask], renumbered[self.links[mask]])
 
@@ -188,9 +188,8 @@ def _find_cells(columns: Any, spans: Any, headroom: int, climb: int) -> tuple[An
 
 def _clearance(links: NDArray[np.int32], radius: int) -> NDArray[np.int32]:
     """Distance to the nearest rim cell within `radius` steps: 2 a straight step, 3 a diagonal."""
-    straight = np.append(
-        links.T, np.full((4, 1), -1), axis=1
-    )  # index -1 is a cell that leads nowhere
+    # Index -1 is a cell that leads nowhere.
+    straight = np.append(links.T, np.full((4, 1), -1), axis=1)
     diagonal = np.stack([straight[(turn + 1) % 4][straight[turn]] for turn in range(4)])
     clearance = np.where((straight < 0).any(0), 0, SKY).astype(np.int32)
     for _ in range(radius):

@@ -33,7 +33,7 @@ def find_redwood_table(given: str | Path | None) -> Path | None:
 def read_redwood_table(path: Path) -> NDArray[np.float32]:
     try:
         table = np.lib.format.open_memmap(path, "r").reshape(TABLE_SHAPE).astype(np.float32)
-    except (ValueError, TypeError, EOFError):
+    except ValueError, TypeError, EOFError:
         raise DataError(f"{path} is no Redwood table: an .npy file of 80 x 400 numbers.") from None
     if not ((table >= 0) & (table < 2)).all():
         raise DataError(f"{path} is no Redwood table: its factors must be from 0 to 2.")

@@ -27,7 +27,7 @@ class Job:
     config: Config | None
     agent: str
     evaluation: dict[str, Any]
-    needs: "Job | None"
+    needs: Job | None
 
     @property
     def name(self) -> str:

@@ -32,7 +32,7 @@ class Run:
     summary: Row | None
 
     @classmethod
-    def read(cls, folder: Path) -> "Run":
+    def read(cls, folder: Path) -> Run:
         log = read_metrics(folder) if (folder / "metrics.jsonl").is_file() else []
         file = folder / "eval/summary.json"
         summary = read_json(file) if file.is_file() else None

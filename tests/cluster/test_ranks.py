@@ -118,7 +118,7 @@ def join(first, second):
     if isinstance(first, dict):
         return {name: join(first[name], second[name]) for name in first}
     if isinstance(first, list):
-        return list(map(join, first, second))
+        return list(map(join, first, second, strict=True))
     both = torch.cat([torch.as_tensor(first), torch.as_tensor(second)])
     return both if isinstance(first, torch.Tensor) else both.numpy()
 

@@ -52,7 +52,9 @@ class Traced:
 
     def replay(self, inputs):
         leaves, layout = tree_flatten(inputs)
-        tensors = list(map(torch.Tensor.copy_, self.kept, filter(torch.is_tensor, leaves)))
+        tensors = list(
+            map(torch.Tensor.copy_, self.kept, filter(torch.is_tensor, leaves), strict=True)
+        )
         if self.trace:
             Traced.replays += 1
             with torch.no_grad():

@@ -16,27 +16,30 @@ def ours(data, encoder, resolution, updates, mixed):
     return training_rate("pointnav/mp3d_ddppo", updates * ROLLOUT, ROLLOUT, data | settings)
 
 
-def habitat_baselines(data, encoder, resolution, updates):
-    import habitat_baselines  # noqa: F401
-
-    camera = "habitat.simulator.agents.main_agent.sim_sensors"
+def their_command(data, encoder, resolution, sensors=("rgb", "depth"), **more):
+    """`more` holds options below `habitat_baselines`."""
+    agent = "habitat.simulator.agents.main_agent"
     settings = {
         "habitat.dataset.data_path": data["episodes"],
         "habitat.dataset.scenes_dir": data["scenes"],
-        "habitat.dataset.content_scenes": data["only_scenes"],
+        "habitat.dataset.content_scenes": data.get("only_scenes", ["*"]),
         "habitat.simulator.habitat_sim_v0.gpu_device_id": -1,
-        "habitat_baselines.total_num_steps": (1 + updates) * ROLLOUT,
-        "habitat_baselines.log_interval": 1,
-        "habitat_baselines.num_checkpoints": -1,
-        "habitat_baselines.checkpoint_interval": 1000,
-        "habitat_baselines.rl.ddppo.backbone": encoder,
-        "habitat_baselines.rl.ddppo.distrib_backend": "GLOO",
     }
-    for kind in "rgb", "depth":
-        settings |= {f"{camera}.{kind}_sensor.{side}": resolution for side in ("width", "height")}
+    trainer = {"log_interval": 1, "num_checkpoints": -1, "checkpoint_interval": 10**6}
+    trainer["force_torch_single_threaded"] = False  # its default suits a GPU
+    trainer |= {"rl.ddppo.backbone": encoder, "rl.ddppo.distrib_backend": "GLOO"} | more
+    settings |= {f"habitat_baselines.{name}": value for name, value in trainer.items()}
+    for kind in sensors:
+        camera = f"{agent}.sim_sensors.{kind}_sensor"
+        settings |= {f"{camera}.{side}": resolution for side in ("width", "height")}
     command = [sys.executable, "-m", "habitat_baselines.run"]
     command += ["--config-name=pointnav/ddppo_pointnav.yaml"]
-    command += [f"{name}={value}" for name, value in settings.items()]
+    command += [f"~{agent}.sim_sensors.rgb_sensor"] * ("rgb" not in sensors)
+    return command + [f"{name}={value}" for name, value in settings.items()]
+
+
+def habitat_baselines(data, encoder, resolution, updates):
+    command = their_command(data, encoder, resolution, total_num_steps=(1 + updates) * ROLLOUT)
     with tempfile.TemporaryDirectory() as folder:
         log = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
     stamps = re.findall(r"^(\S+ \S+) update: ", log, re.MULTILINE)

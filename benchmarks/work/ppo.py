@@ -2,11 +2,11 @@
 
 import re
 import subprocess
-import sys
 import tempfile
 from datetime import datetime
 
 from benchmarks.work.timing import training_rate
+from tests.support.habitat_baselines import training_command
 
 ROLLOUT = 4 * 128
 
@@ -32,10 +32,8 @@ def their_command(data, encoder, resolution, sensors=("rgb", "depth"), **more):
     for kind in sensors:
         camera = f"{agent}.sim_sensors.{kind}_sensor"
         settings |= {f"{camera}.{side}": resolution for side in ("width", "height")}
-    command = [sys.executable, "-m", "habitat_baselines.run"]
-    command += ["--config-name=pointnav/ddppo_pointnav.yaml"]
-    command += [f"~{agent}.sim_sensors.rgb_sensor"] * ("rgb" not in sensors)
-    return command + [f"{name}={value}" for name, value in settings.items()]
+    command = training_command("pointnav/ddppo_pointnav.yaml", settings)
+    return command + [f"~{agent}.sim_sensors.rgb_sensor"] * ("rgb" not in sensors)
 
 
 def habitat_baselines(data, encoder, resolution, updates):

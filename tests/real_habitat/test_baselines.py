@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from dataclasses import asdict
 
 import numpy as np
@@ -10,6 +9,7 @@ from habitat_ext.task import GOAL
 from habitat_ext.vector_env import PointNavVectorEnv
 from ipk_lab.agents import build_agent
 from ipk_lab.records import find_agent, stored_config
+from tests.support.habitat_baselines import training_command
 from tests.support.parity import RECORDINGS
 from tests.support.published import write_published
 
@@ -33,9 +33,8 @@ def train_with_habitat_baselines(folder):
             for side in ("width", "height")
         },
     }
-    command = [sys.executable, "-m", "habitat_baselines.run"]
-    command += ["--config-name=pointnav/ppo_pointnav_example.yaml"]
-    subprocess.run([*command, *(f"{k}={v}" for k, v in settings.items())], cwd=folder, check=True)
+    command = training_command("pointnav/ppo_pointnav_example.yaml", settings)
+    subprocess.run(command, cwd=folder, check=True)
     return folder / "data/new_checkpoints/latest.pth"
 
 

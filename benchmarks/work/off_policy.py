@@ -101,6 +101,7 @@ def mbrl_lib(seconds):
     from mbrl.planning import RandomAgent
     from mbrl.planning.sac_wrapper import SACAgent
     from mbrl.third_party.pytorch_sac_pranz24 import SAC
+    from mbrl.util.replay_buffer import BootstrapIterator, TransitionIterator
 
     env = gymnasium.make("Pendulum-v1")
     real, imagined = (util.ReplayBuffer(10**5, (3,), (1,)) for _ in range(2))
@@ -119,8 +120,8 @@ def mbrl_lib(seconds):
     def cycle():
         model.update_normalizer(real.get_all())
         rows = np.random.randint(KNOWN, size=MODEL.fit_steps * MODEL.batch_size)
-        batches = util.BootstrapIterator(real.get_all()[rows], MODEL.batch_size, MODEL.members)
-        holdout = util.TransitionIterator(real.sample(KNOWN // 10), MODEL.batch_size)
+        batches = BootstrapIterator(real.get_all()[rows], MODEL.batch_size, MODEL.members)
+        holdout = TransitionIterator(real.sample(KNOWN // 10), MODEL.batch_size)
         trainer.train(batches, holdout, num_epochs=1, silent=True)
         rollouts = True, MODEL.horizon, MODEL.rollouts
         rollout_model_and_populate_sac_buffer(world, real, SACAgent(sac), imagined, *rollouts)

@@ -4,7 +4,6 @@ import sys
 
 _TRAIN = """
 import sys
-sys.modules["triton"] = None  # its LLVM clashes with software GL's
 from habitat_baselines.config.default import get_config
 from habitat_baselines.run import execute_exp
 execute_exp(get_config(sys.argv[1], sys.argv[2:]), "train")

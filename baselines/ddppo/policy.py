@@ -103,15 +103,12 @@ class ActorCritic(nn.Module):
         column = torch.where(
             began > 0, new_column.gather(0, began), torch.arange(envs, device=starts.device)
         )
-        columns = envs + int(later_start.sum())
+        columns, longest = envs + int(later_start.sum()), int((time - began).max()) + 1
         place = ((time - began) * columns + column).flatten()
-        padded = encoded.new_zeros(steps * columns, encoded.shape[1]).index_copy(0, place, encoded)
+        padded = encoded.new_zeros(longest * columns, encoded.shape[1])
+        padded = padded.index_copy(0, place, encoded).view(longest, columns, -1)
         memory = torch.cat([memory, memory.new_zeros(columns - envs, *self.memory_shape)])
-        recalled = (
-            self._recur(padded.view(steps, columns, -1), memory)[0]
-            .flatten(0, 1)
-            .index_select(0, place)
-        )
+        recalled = self._recur(padded, memory)[0].flatten(0, 1).index_select(0, place)
         logits, values = self._heads(encoded, recalled)
         return logits.view(steps, envs, -1), values.view(steps, envs)
 

@@ -15,6 +15,7 @@ from habitat_ext.agent.frames import Reducer
 from habitat_ext.agent.odometry import POSE, DeadReckoning, VisualOdometry
 from habitat_ext.task import Primitive
 from habitat_ext.vector_env import PointNavVectorEnv
+from ipk.precision import has_bfloat16
 
 WALK, WALKERS = 50, 8
 ERROR_SCALE = 0.06  # metres or radians, so that the network's targets are of order one
@@ -65,7 +66,7 @@ class Learned:
             layers += [nn.Conv2d(channels, width, 3, stride, 1), nn.BatchNorm2d(width), nn.ReLU()]
             channels = width
         head = nn.Flatten(), nn.LazyLinear(256), nn.ReLU(), nn.Linear(256, 3)
-        self.network = nn.Sequential(*layers, *head).to(memory_format=torch.channels_last)
+        self.network = nn.Sequential(*layers, *head)
 
     def inputs(self, observation, actions):
         """Both frames, the earlier one shifted by the expected turn, and the action."""
@@ -82,12 +83,12 @@ class Learned:
         return torch.from_numpy(np.concatenate([before, frames, action], 3).clip(0, 3)).half()
 
     def predict(self, inputs):
-        with torch.autocast("cpu", torch.bfloat16):
-            return self.network(inputs.permute(0, 3, 1, 2).bfloat16()).float()
+        with torch.autocast("cpu", torch.bfloat16, has_bfloat16(inputs.device)):
+            return self.network(inputs.permute(0, 3, 1, 2).float()).float()
 
     def fit(self, pairs, epochs):
         inputs, targets = [], []
-        for actions, observation, truth in walks("train", pairs):
+        for actions, observation, truth in walks("train:64", pairs):
             seen, guess = self.inputs(observation, actions), self.guess(observation, actions)
             if actions is not None:
                 inputs.append(seen)

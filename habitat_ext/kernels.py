@@ -9,7 +9,7 @@ import numba
 from habitat_ext.storage import cache_folder, source_digest
 
 
-def _compile[F: Callable[..., Any]](function: F, **options: bool) -> F:
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
     # Numba checks only the function's own file for changes, so a kernel would keep a stale copy of
     # those it calls. Kernels stay within their subpackage, whose digest names the cache.
     subpackage = str(Path(function.__code__.co_filename).parent)
@@ -28,6 +28,11 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
 def parallel_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel whose `prange` loop runs on all cores."""
     return _compile(function, parallel=True)
+
+
+def summing_kernel[F: Callable[..., Any]](function: F) -> F:
+    """A step of another kernel that may add in any order, and so is vectorised."""
+    return _compile(function, fastmath={"reassoc", "contract"}, forceinline=True, _nrt=False)
 
 
 def inner_kernel[F: Callable[..., Any]](function: F) -> F:

@@ -74,7 +74,7 @@ def _split(value: Any, name: str, tensors: dict[str, Tensor]) -> Any:
         copy = value.detach() if isinstance(value, Tensor) else torch.from_numpy(value.copy())
         tensors[name] = copy.to("cpu", memory_format=torch.contiguous_format, copy=True)
         return {"tensor" if isinstance(value, Tensor) else "array": name}
-    if isinstance(value, dict):  # as pairs, since optimisers use numbers for keys
+    if isinstance(value, dict):  # as pairs, since keys may be numbers
         return {
             "dict": [[key, _split(item, f"{name}/{key}", tensors)] for key, item in value.items()]
         }

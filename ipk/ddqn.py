@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,6 +14,7 @@ from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.fusion import categorical_fuse, categorical_kl, read_at
 from ipk.graphs import Graphed
 from ipk.networks import Ensemble, RowPooling
+from ipk.optimisers import Adam
 from ipk.policies import Policy, PriorBelief, before_tanh
 from ipk.problem import Problem
 from ipk.replay import ReplayBuffer, Transitions
@@ -173,10 +173,8 @@ class DDQN(Saved):
         self.buffer = ReplayBuffer(*sizes, policy.device, exponent)
         self.potential: Callable[[Tensor], Tensor] | None = None
         self.target = copy.deepcopy(policy.network).requires_grad_(False)
-        self.optimiser = torch.optim.AdamW(
-            policy.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
-        )
-        self._graphed_descent = Graphed(self._descend, self.optimiser)
+        self.optimiser = Adam(policy.parameters(), config.learning_rate, config.weight_decay)
+        self._graphed_descent = Graphed(self._descend)
         self.updates = 0
 
     @property
@@ -210,7 +208,6 @@ class DDQN(Saved):
         errors = taken - self._target(batch, discount)
         # Squared, since a Huber loss would learn a rare collision's median and not its mean.
         loss = (weights * errors**2).mean()
-        self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.step()
         report = {"ddqn/loss": loss.detach(), "ddqn/value": taken.detach().mean()}
@@ -227,7 +224,3 @@ class DDQN(Saved):
         )
         reward = shaped_reward(batch, self.potential, discount)
         return double_q_target(reward, batch.terminated, chooser, values, discount)
-
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        super().load_state_dict(saved)
-        self._graphed_descent.forget()

@@ -10,6 +10,7 @@ from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.fusion import Gaussian
 from ipk.graphs import Graphed
 from ipk.networks import Ensemble
+from ipk.optimisers import Adam
 from ipk.problem import Problem
 from ipk.replay import Transitions
 
@@ -109,7 +110,7 @@ class DynamicsModel(nn.Module):
         low, high = LOG_VARIANCE_RANGE
         return Gaussian(mean, (low + (high - low) * torch.sigmoid(spread + 1)).exp())
 
-    def fit(self, data: Transitions, optimiser: torch.optim.Optimizer) -> Tensor:
+    def fit(self, data: Transitions, optimiser: Adam) -> Tensor:
         """Train on, choose the elites, and return their share of unexplained holdout variance."""
         inputs = self.inputs.fit(torch.cat([data.state, data.action], 1))
         targets = self.outputs.fit(
@@ -122,11 +123,10 @@ class DynamicsModel(nn.Module):
         def descend() -> None:
             shape = self.config.members, self.config.batch_size
             batch = training[torch.randint(len(training), shape, device=rows.device)]
-            optimiser.zero_grad()
             model_loss(self(inputs[batch]), targets[batch]).backward()
             optimiser.step()
 
-        graphed_descent = Graphed(descend, optimiser)
+        graphed_descent = Graphed(descend)
         for _ in range(self.config.fit_steps):
             graphed_descent(rows.device)
         with torch.no_grad():

@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from ipk.precision import is_mixed
 
-WARM_UP_CALLS = 3  # optimisers and cuDNN make their state in the first ones
+WARM_UP_CALLS = 3  # cuBLAS and cuDNN make their state in the first ones
 MOST_GRAPHS = 4  # each holds its own memory
 
 
@@ -22,10 +22,8 @@ class Graphed[Result]:
     from there.
     """
 
-    def __init__(
-        self, function: Callable[..., Result], optimiser: torch.optim.Optimizer | None = None
-    ) -> None:
-        self._function, self._optimiser = function, optimiser
+    def __init__(self, function: Callable[..., Result]) -> None:
+        self._function = function
         self._calls: Counter[Any] = Counter()
         self._recordings: dict[Any, _Recording] = {}
 
@@ -37,15 +35,8 @@ class Graphed[Result]:
             self._calls[shapes] += 1
             if self._calls[shapes] <= WARM_UP_CALLS or len(self._recordings) == MOST_GRAPHS:
                 return self._function(*inputs)
-            for group in self._optimiser.param_groups if self._optimiser else ():
-                group["capturable"] = True
             self._recordings[shapes] = _Recording(self._function, inputs)
         return self._recordings[shapes].replay(inputs)
-
-    def forget(self) -> None:
-        """For when tensors that it uses are replaced, as an optimiser's are by loading."""
-        self._calls.clear()
-        self._recordings.clear()
 
 
 class _Recording:

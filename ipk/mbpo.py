@@ -5,9 +5,12 @@ from torch import Tensor
 
 from ipk.agent import Metrics
 from ipk.dynamics import DynamicsModel, ModelConfig
+from ipk.optimisers import Adam
 from ipk.replay import ReplayBuffer, Transitions
 from ipk.sac import SAC
 from ipk.saved import Saved
+
+WEIGHT_DECAY = 0.01  # the model's
 
 
 class MBPO(Saved):
@@ -17,9 +20,7 @@ class MBPO(Saved):
         self.sac, self.config, self.policy = sac, config, sac.policy
         problem = sac.problem
         self.model = DynamicsModel(problem, config).to(sac.device)
-        self.optimiser = torch.optim.AdamW(
-            self.model.parameters(), config.learning_rate, fused=True
-        )
+        self.optimiser = Adam(self.model.parameters(), config.learning_rate, WEIGHT_DECAY)
         capacity = config.rollouts * config.horizon * config.kept_fits
         self.imagined = ReplayBuffer(capacity, problem.state_size, problem.action_size, sac.device)
         self.fitted_at = 0

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ipk import perceptron
 from ipk.precision import is_mixed
 
 # In a smaller product, casting to bfloat16 costs most of its gain.
@@ -14,41 +15,55 @@ MIXED_ROWS, MIXED_WIDTH = 32, 192
 
 
 class Ensemble(nn.Module):
-    """Maps (batch, in) or (members, batch, in) to (members, batch, out)."""
+    """Maps (batch, in) or (members, batch, in) to (members, batch, out).
+
+    Each member's weights are one vector: for each layer, its matrix's rows and then its bias.
+    """
 
     def __init__(
-        self, members: int, sizes: Sequence[int], layer_norm: bool = False, smooth: bool = False
+        self,
+        members: int,
+        sizes: Sequence[int],
+        layer_norm: bool = False,
+        smooth: bool = False,
+        last_gain: float = 1.0,
     ) -> None:
         super().__init__()
-        self.members, self.layer_norm = members, layer_norm
-        self.activation = functional.silu if smooth else functional.relu
-        self.layers = []
-        for index, (before, after) in enumerate(pairwise(sizes)):
-            bound = before**-0.5  # as nn.Linear starts
-            weight = nn.Parameter(torch.empty(members, before, after).uniform_(-bound, bound))
-            bias = nn.Parameter(torch.empty(members, 1, after).uniform_(-bound, bound))
-            self.register_parameter(f"weight{index}", weight)
-            self.register_parameter(f"bias{index}", bias)
-            self.layers.append((weight, bias))
+        self.sizes, self.layer_norm, self.smooth = tuple(map(int, sizes)), layer_norm, smooth
+        self._shapes = [
+            (rows, after) for before, after in pairwise(self.sizes) for rows in (before, 1)
+        ]
+        parts = []
+        for index, (rows, columns) in enumerate(self._shapes):
+            bound = self.sizes[index // 2] ** -0.5  # as nn.Linear starts
+            gain = last_gain if index >= len(self._shapes) - 2 else 1.0
+            parts.append(gain * torch.empty(members, rows * columns).uniform_(-bound, bound))
+        self.weights = nn.Parameter(torch.cat(parts, 1))
+        self._is_wide = [min(pair) >= MIXED_WIDTH for pair in pairwise(self.sizes[:-1])] + [False]
 
     def forward(self, values: Tensor, members: Tensor | None = None) -> Tensor:
         """`members` picks the networks to run."""
-        values = values.expand(self.members if members is None else len(members), -1, -1)
-        weight: Tensor
-        bias: Tensor
-        for index, (weight, bias) in enumerate(self.layers):
+        weights = self.weights if members is None else self.weights[members]
+        mixes = is_mixed() and values.shape[-2] >= MIXED_ROWS and any(self._is_wide)
+        if values.is_cpu and not (mixes or self.smooth or torch.compiler.is_compiling()):
+            return perceptron.run(weights, values, self.sizes, self.layer_norm)
+        return self.layer_by_layer(weights, values.expand(len(weights), -1, -1), mixes)
+
+    def layer_by_layer(self, weights: Tensor, values: Tensor, mixes: bool = False) -> Tensor:
+        parts = weights.split([rows * columns for rows, columns in self._shapes], 1)
+        for index, is_wide in enumerate(self._is_wide):
             if index:
                 if self.layer_norm:
                     ones = values.new_ones(values.shape[-1])  # torch is twice as slow without
                     values = functional.layer_norm(values, ones.shape, ones, 0 * ones)
-                values = self.activation(values)
-            if members is not None:
-                weight, bias = weight[members], bias[members]
-            if is_mixed():
-                is_large = values.shape[1] >= MIXED_ROWS and min(weight.shape[1:]) >= MIXED_WIDTH
-                kind = torch.bfloat16 if is_large and index < len(self.layers) - 1 else weight.dtype
-                values, weight, bias = values.to(kind), weight.to(kind), bias.to(kind)
-            values = torch.baddbmm(bias, values, weight)
+                values = functional.silu(values) if self.smooth else values.relu()
+            matrix, bias = (
+                parts[at].unflatten(1, self._shapes[at]) for at in (2 * index, 2 * index + 1)
+            )
+            if mixes:
+                kind = torch.bfloat16 if is_wide else weights.dtype
+                values, matrix, bias = values.to(kind), matrix.to(kind), bias.to(kind)
+            values = torch.baddbmm(bias, values, matrix)
         return values
 
 

@@ -65,9 +65,8 @@ class GaussianPolicy(Policy):
 
     def __init__(self, problem: Problem, hidden: Sequence[int]) -> None:
         super().__init__()
-        self.network = Ensemble(1, [problem.state_size, *hidden, 2 * problem.action_size])
-        for parameter in self.network.layers[-1]:
-            parameter.data *= 0.01
+        sizes = [problem.state_size, *hidden, 2 * problem.action_size]
+        self.network = Ensemble(1, sizes, last_gain=0.01)
         self._mirror = problem.mirror
         low, high = LOG_STD_RANGE
         self._offset = math.atanh(2 * (math.log(self.START_STD) - low) / (high - low) - 1)

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +13,7 @@ from ipk.agent import Metrics
 from ipk.errors import UsageError, require_fraction, require_positive
 from ipk.graphs import Graphed
 from ipk.networks import Ensemble
+from ipk.optimisers import Adam
 from ipk.policies import GaussianPolicy
 from ipk.problem import Problem
 from ipk.replay import ReplayBuffer, Transitions
@@ -122,9 +123,9 @@ class Critics(nn.Module):
         if self.lottery:
             values, odds = self.networks(state), self.lottery.probabilities
             return (values * odds(taken)).sum(-1), (values.detach() * odds(proposed)).sum(-1)
-        self.requires_grad_(False)
+        self.networks.weights.requires_grad_(False)
         for_actor = self(state, proposed)
-        self.requires_grad_(True)
+        self.networks.weights.requires_grad_(True)
         return self(state, taken), for_actor
 
 
@@ -133,7 +134,9 @@ class SAC(Saved):
         "policy",
         "critics",
         "targets",
-        "optimiser",
+        "critic_optimiser",
+        "actor_optimiser",
+        "temperature_optimiser",
         "buffer",
         "log_temperature",
     )
@@ -152,22 +155,12 @@ class SAC(Saved):
         self.log_temperature = torch.tensor(
             math.log(config.start_temperature), device=device, requires_grad=True
         )
-        self._critic_weights: list[Tensor] = list(self.critics.parameters())
-        self._target_weights: list[Tensor] = list(self.targets.parameters())
-        self.optimiser = torch.optim.AdamW(
-            [
-                {
-                    "params": self._critic_weights,
-                    "lr": config.learning_rate,
-                    "weight_decay": config.weight_decay,
-                },
-                {"params": policy.parameters(), "lr": config.actor_learning_rate},
-                {"params": [self.log_temperature], "lr": config.temperature_learning_rate},
-            ],
-            weight_decay=0,
-            fused=True,
+        self.critic_optimiser = Adam(
+            self.critics.parameters(), config.learning_rate, config.weight_decay
         )
-        self._graphed_descent = Graphed(self._descend, self.optimiser)
+        self.actor_optimiser = Adam(policy.parameters(), config.actor_learning_rate)
+        self.temperature_optimiser = Adam([self.log_temperature], config.temperature_learning_rate)
+        self._graphed_descent = Graphed(self._descend)
 
     @property
     def is_learning(self) -> bool:
@@ -198,12 +191,16 @@ class SAC(Saved):
         actor_loss = temperature * penalty - value
         temperature_loss = self.log_temperature * (self.policy.budget - penalty.detach())
 
-        self.optimiser.zero_grad()
         (critic_loss + actor_loss + temperature_loss).backward()
-        self.optimiser.step()
         with torch.no_grad():
+            for optimiser in (
+                self.critic_optimiser,
+                self.actor_optimiser,
+                self.temperature_optimiser,
+            ):
+                optimiser.step()
             self.log_temperature.clamp_(min=math.log(LEAST_TEMPERATURE))
-            torch._foreach_lerp_(self._target_weights, self._critic_weights, self.config.tau)
+            self.targets.networks.weights.lerp_(self.critics.networks.weights, self.config.tau)
         report = {
             "critic_loss": critic_loss,
             "value": value,
@@ -227,7 +224,3 @@ class SAC(Saved):
 
     def _combine(self, twins: Tensor) -> Tensor:
         return twins.amin(0) if self.config.twins == "min" else twins.mean(0)
-
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        super().load_state_dict(saved)
-        self._graphed_descent.forget()

@@ -5,8 +5,15 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 
+def _restore(part: Tensor, stored: Tensor) -> None:
+    """In place, since an optimiser or a CUDA graph may hold it."""
+    if part.shape != stored.shape:
+        part.resize_(stored.shape)
+    part.detach().copy_(stored)
+
+
 class Saved:
-    """A part is a tensor, a plain value, or anything with a `state_dict` of its own."""
+    """A part is a tensor or a list of them, a plain value, or anything with a `state_dict`."""
 
     PARTS: ClassVar[tuple[str, ...]]
 
@@ -22,7 +29,10 @@ class Saved:
             part = getattr(self, name)
             if hasattr(part, "load_state_dict"):
                 part.load_state_dict(saved[name])
-            elif isinstance(part, Tensor):  # in place, since an optimiser may hold it
-                part.data = saved[name].to(part.device, copy=True)
+            elif isinstance(part, Tensor):
+                _restore(part, saved[name])
+            elif isinstance(part, list) and part and isinstance(part[0], Tensor):
+                for each, stored in zip(part, saved[name], strict=True):
+                    _restore(each, stored)
             else:
                 setattr(self, name, saved[name])

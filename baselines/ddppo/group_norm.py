@@ -19,32 +19,43 @@ class GroupNorm(nn.GroupNorm):
     def forward(self, images: Tensor) -> Tensor:
         if not images.is_cpu or torch.compiler.is_compiling():
             return super().forward(images)
-        return _Normalise.apply(images, self.weight, self.bias, self.num_groups)
+        images = images.contiguous(memory_format=torch.channels_last)
+        if torch.is_grad_enabled():
+            return _Normalise.apply(images, self.weight, self.bias, self.num_groups)
+        return _normalised(images, self.weight, self.bias, self.num_groups)[0]
+
+
+def _normalised(images: Tensor, weight: Tensor, bias: Tensor, groups: int) -> tuple[Tensor, Any]:
+    result, moments = torch.empty_like(images), np.empty((images.shape[0], groups, 2))
+    _forward(_pixels(images), weight.numpy(), bias.numpy(), moments, _pixels(result))
+    return result, moments
 
 
 class _Normalise(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, images: Tensor, weight: Tensor, bias: Tensor, groups: int) -> Tensor:
-        images = images.contiguous(memory_format=torch.channels_last)
-        result = torch.empty_like(images, memory_format=torch.channels_last)
-        context.moments = np.empty((len(images), groups, 2))
-        affine = weight.detach().numpy(), bias.detach().numpy()
-        _forward(_pixels(images), *affine, context.moments, _pixels(result))
+        result, context.moments = _normalised(images, weight, bias, groups)
         context.save_for_backward(images, weight)
         return result
 
     @staticmethod
     def backward(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         images, weight = context.saved_tensors
-        result = torch.empty_like(images, memory_format=torch.channels_last)
-        inputs = _pixels(slopes), _pixels(images), weight.detach().numpy(), context.moments
+        result, slopes = (
+            torch.empty_like(images),
+            slopes.contiguous(memory_format=torch.channels_last),
+        )
+        inputs = _pixels(slopes), _pixels(images), weight.numpy(), context.moments
         by_bias, by_weight = torch.from_numpy(_backward(*inputs, _pixels(result))).sum(0)
         return result, by_weight, by_bias, None
 
 
 def _pixels(images: Tensor) -> Any:
-    pixels = images.detach().permute(0, 2, 3, 1).flatten(1, 2).contiguous()
-    return (pixels.view(torch.uint16) if pixels.dtype == torch.bfloat16 else pixels).numpy()
+    values = (images.view(torch.uint16) if images.dtype == torch.bfloat16 else images).numpy()
+    count, channels, height, width = values.shape
+    return np.ascontiguousarray(values.transpose(0, 2, 3, 1)).reshape(
+        count, height * width, channels
+    )
 
 
 @inner_kernel

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from baselines.ddppo import narrow_lstm
 from baselines.ddppo.compact import CompactEncoder
 from baselines.ddppo.resnet import Backbone, ResNetEncoder
 from habitat_ext.agent.motion import no_motion
@@ -94,25 +95,44 @@ class ActorCritic(nn.Module):
         """
         steps, envs = starts.shape
         encoded = self.encoder({name: values.flatten(0, 1) for name, values in sensed.items()})
-        # Each episode that starts within the rollout gets a column of its own, with an empty
-        # memory, so that one call of the fused recurrent kernel does for all.
-        time = torch.arange(steps, device=starts.device)[:, None]
-        later_start = starts & (time > 0)
+        later_start = torch.cat([torch.zeros_like(starts[:1]), starts[1:]])
+        if self._is_narrow(memory):
+            recalled = narrow_lstm.recur(
+                self.rnn, encoded.view(steps, envs, -1), memory, later_start
+            )[0].flatten(0, 1)
+        else:
+            recalled = self._recur_by_episode(encoded, memory, later_start)
+        logits, values = self._heads(encoded, recalled)
+        return logits.view(steps, envs, -1), values.view(steps, envs)
+
+    def _is_narrow(self, memory: Tensor) -> bool:
+        is_eager_cpu = memory.is_cpu and not torch.compiler.is_compiling()
+        return (
+            is_eager_cpu
+            and self.config.rnn == "lstm"
+            and narrow_lstm.pays(len(memory), self.config.memory)
+        )
+
+    def _recur_by_episode(self, encoded: Tensor, memory: Tensor, later_start: Tensor) -> Tensor:
+        """Each new episode gets a column and an empty memory, so that one fused call does for all."""
+        (steps, envs), device = later_start.shape, later_start.device
+        time = torch.arange(steps, device=device)[:, None]
         began = (time * later_start).cummax(0).values
         new_column = envs - 1 + later_start.flatten().cumsum(0).view(steps, envs)
         column = torch.where(
-            began > 0, new_column.gather(0, began), torch.arange(envs, device=starts.device)
+            began > 0, new_column.gather(0, began), torch.arange(envs, device=device)
         )
         columns, longest = envs + int(later_start.sum()), int((time - began).max()) + 1
         place = ((time - began) * columns + column).flatten()
         padded = encoded.new_zeros(longest * columns, encoded.shape[1])
         padded = padded.index_copy(0, place, encoded).view(longest, columns, -1)
         memory = torch.cat([memory, memory.new_zeros(columns - envs, *self.memory_shape)])
-        recalled = self._recur(padded, memory)[0].flatten(0, 1).index_select(0, place)
-        logits, values = self._heads(encoded, recalled)
-        return logits.view(steps, envs, -1), values.view(steps, envs)
+        return self._recur(padded, memory)[0].flatten(0, 1).index_select(0, place)
 
     def _recur(self, sequence: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        if self._is_narrow(memory):
+            starts = torch.zeros(sequence.shape[:2], dtype=torch.bool)
+            return narrow_lstm.recur(self.rnn, sequence, memory, starts)
         memory = memory.transpose(0, 1).contiguous()
         if isinstance(self.rnn, nn.LSTM):
             outputs, halves = self.rnn(sequence, memory.chunk(2))

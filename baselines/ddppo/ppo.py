@@ -12,7 +12,7 @@ from habitat_ext.agent.motion import LAST_PRIMITIVE
 from ipk.agent import Array, Metrics, Observation, State
 from ipk.errors import require_fraction, require_positive
 from ipk.interaction import Outcome
-from ipk.muon import Muon
+from ipk.optimisers import Adam, Muon
 from ipk.randomness import Streams, key_of
 from ipk.team import Team
 
@@ -95,9 +95,7 @@ class PPO:
         for weight in self.network.parameters():
             is_hidden = weight.ndim > 1 and min(weight.flatten(1).shape) >= SMALLEST_MUON_MATRIX
             (matrices if is_hidden and config.optimiser == "muon" else rest).append(weight)
-        self.optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.Adam(rest, eps=1e-5, fused=True)
-        ]
+        self.optimisers: list[Adam | Muon] = [Adam(rest, config.learning_rate, epsilon=1e-5)]
         self.optimisers += [Muon(matrices, config.learning_rate)] if matrices else []
         self._sensed: dict[str, list[Tensor]] = defaultdict(list)
         self._rollout: dict[str, list[Tensor]] = defaultdict(list)
@@ -136,7 +134,7 @@ class PPO:
         progress = min(1.0, steps / config.decay_steps) if config.decay_steps else 0.0
         share = 1 - progress * (1 - config.decay_to)
         for optimiser in self.optimisers:
-            optimiser.param_groups[0]["lr"] = config.learning_rate * share
+            optimiser.learning_rate = config.learning_rate * share
 
         random = torch.Generator().manual_seed(key_of(self._seed, self._team.rank, steps))
         reports = []
@@ -197,7 +195,6 @@ class PPO:
         return loss, {name: term.detach() for name, term in terms.items()}
 
     def _descend(self, loss: Tensor) -> Tensor:
-        self.network.zero_grad()
         loss.backward()
         self._team.average_gradients(self.network.parameters())
         norm = nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_gradient_norm)

@@ -17,6 +17,7 @@ from ipk.team import Team
 Backbone = Literal["resnet18", "resnet50", "se_resnext50", "se_resnext101"]
 BASE_WIDTH, NORM_GROUPS, EMBEDDING = 32, 16, 32
 FLAT_SIZE = 2048  # of the compressed feature map
+PIXELS_AT_ONCE = 2**18  # on a CPU, so that a layer's output stays in its cache
 CHANNELS = {"rgb": 3, "depth": 1}
 
 
@@ -39,7 +40,7 @@ class Convolution(nn.Conv2d):
         if images.shape[2:] != (1, 1) or self.groups > 1:
             return super().forward(images)
         # Small images shrink to one pixel, where all taps but the middle one meet only padding.
-        middle = self.weight.flatten(2)[..., math.prod(self.kernel_size) // 2].contiguous()
+        middle = self.weight[..., self.kernel_size[0] // 2, self.kernel_size[1] // 2]
         return functional.linear(images.flatten(1), middle)[..., None, None]
 
 
@@ -133,6 +134,7 @@ class ResNetEncoder(nn.Module):
         self.norm = RunningNorm(channels) if "rgb" in self.sensors else nn.Identity()
         if self.sensors:
             self.vision = _vision(DESIGNS[backbone], channels, task.image_size, width)
+            self.vision.to(memory_format=torch.channels_last)  # or each call would copy its weights
 
     def sense(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         distance, bearing = inputs[GOAL].unbind(1)
@@ -158,7 +160,13 @@ class ResNetEncoder(nn.Module):
 
     def _see(self, images: Tensor) -> Tensor:
         with torch.autocast(images.device.type, torch.bfloat16, is_mixed()):
-            return self.vision(self.norm(images.permute(0, 3, 1, 2))).float()
+            at_once = (
+                max(1, PIXELS_AT_ONCE // math.prod(images.shape[1:3]))
+                if images.is_cpu
+                else len(images)
+            )
+            parts = images.permute(0, 3, 1, 2).split(at_once)
+            return torch.cat([self.vision(self.norm(part)) for part in parts]).float()
 
     def adapt(self, sensed: dict[str, Tensor], team: Team) -> None:
         if isinstance(self.norm, RunningNorm):

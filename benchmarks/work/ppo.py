@@ -1,5 +1,6 @@
 """DD-PPO's steps a second with the paper's settings: 4 environments, 128 steps, 2 x 2 updates."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -36,10 +37,17 @@ def their_command(data, encoder, resolution, sensors=("rgb", "depth"), **more):
     return command + [f"~{agent}.sim_sensors.rgb_sensor"] * ("rgb" not in sensors)
 
 
+def their_environment():
+    """Without our setting for OpenMP, which trades a little speed for sharing a machine."""
+    return {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
+
+
 def habitat_baselines(data, encoder, resolution, updates):
     command = their_command(data, encoder, resolution, total_num_steps=(1 + updates) * ROLLOUT)
     with tempfile.TemporaryDirectory() as folder:
-        log = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
+        log = subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, env=their_environment()
+        ).stderr
     stamps = re.findall(r"^(\S+ \S+) update: ", log, re.MULTILINE)
     if len(stamps) != 1 + updates:
         raise RuntimeError(f"habitat-baselines failed:\n{log[-3000:]}")

@@ -6,7 +6,7 @@ from torch import distributions, tensor
 
 from ipk.fusion import Gaussian, kalman_fuse, kl_divergence, squashed_log_density, temper
 from ipk.guided import IPKConfig, kl_budget
-from ipk.muon import orthogonalise
+from ipk.optimisers import orthogonalise
 from ipk.policies import FusedPolicy
 from ipk.potential import PriorValue
 from ipk.problem import Problem

@@ -9,6 +9,7 @@ from ipk.guided import IPK, IPKConfig
 from ipk.interaction import Interaction
 from ipk.mbpo import MBPO
 from ipk.off_policy import OffPolicyLoop
+from ipk.optimisers import Adam
 from ipk.policies import COMBINATIONS, GaussianPolicy
 from ipk.prior import AgentPrior, ControllerAgent, Reversed, WithPrior
 from ipk.problem import Problem
@@ -107,7 +108,7 @@ def test_the_model_learns_a_tiny_reward_beside_a_large_state():
         state, action, action[:, 0] / 1000, 0.9 * state, (action[:, 0] > 0.8).float()
     )
     model = DynamicsModel(Problem(2, 1), SMALL_MODEL)
-    optimiser = torch.optim.Adam(model.parameters(), 1e-2)
+    optimiser = Adam(model.parameters(), 1e-2)
     for _ in range(4):
         model.fit(data, optimiser)
     step = model.step(state, action)

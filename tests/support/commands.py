@@ -12,7 +12,7 @@ from pathlib import Path
 from ipk_lab.run_folder import checkpoints, read_metrics
 
 FORKS = multiprocessing.get_context("forkserver")  # so that no process imports torch anew
-FORKS.set_forkserver_preload(["ipk_lab.commands.train", "ipk_lab.pointnav", "torch._dynamo"])
+FORKS.set_forkserver_preload(["ipk_lab.commands.train", "ipk_lab.pointnav"])
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 TINY_DDPPO = (
     "pointnav/ddppo --episodes houses:train:2 --num-envs 4 --task.max-steps 30 --threads 1 "

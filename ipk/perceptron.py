@@ -38,7 +38,7 @@ def _run(
 @lru_cache
 def _plan(weights: Any, inputs: Any, sizes: tuple[int, ...], threads: int) -> tuple[Any, ...]:
     """From shapes: whether threads share the pass, and the shapes of what it keeps and gives."""
-    _keep_blas_to_one_thread()
+    _prepare_process()
     (members, count), (groups, rows, width) = weights, inputs
     if width != sizes[0] or groups not in (1, members):
         raise ValueError(f"{members} networks of sizes {sizes} cannot take the shape {inputs}.")
@@ -49,8 +49,10 @@ def _plan(weights: Any, inputs: Any, sizes: tuple[int, ...], threads: int) -> tu
 
 
 @cache
-def _keep_blas_to_one_thread() -> None:
-    """Numba multiplies with SciPy's BLAS, whose own threads would fight ours."""
+def _prepare_process() -> None:
+    # Once glibc has freed a block this large, it no longer hands smaller ones back to the system.
+    np.empty(31 * 2**20, np.uint8)
+    # Numba multiplies with SciPy's BLAS, whose own threads would fight ours.
     import scipy.linalg  # noqa: F401
 
     for library in ThreadpoolController().select(user_api="blas").lib_controllers:

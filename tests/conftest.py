@@ -1,5 +1,4 @@
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -8,10 +7,6 @@ from ipk_lab.cli import main
 
 # Before any kernel is imported. The tests never touch the user's own cache.
 os.environ.setdefault("IPK_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "ipk"))
-
-if find_spec("habitat_sim"):
-    # torch's optimisers import Triton, which crashes once software GL has loaded its own LLVM.
-    import torch._dynamo  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,8 @@ from habitat_ext.render.view import NEAR, Vector, View
 
 look, to_view, single = shared.look, shared.to_view, shared.single
 weight_planes, blend, shade = shared.weight_planes, shared.blend, shared.shade
-depth_reading = shared.depth_reading
+depth_reading, paint_of = shared.depth_reading, shared.paint_of
+texel_at, tint_at = shared.texel_at, shared.tint_at
 _NEAR, _NOTHING = np.float32(NEAR), np.float32(1e30)
 _SLACK = np.float32(1e-5)  # covers rounding, so that no ray slips between two triangles or boxes
 _EVERY_CHILD = (1 << WIDTH) - 1
@@ -141,4 +142,5 @@ def _colour(model: Model, view: View, triangle: int, x: Any, y: Any) -> int:
     a, b, c = _corners(model, view, triangle)
     planes, volume = weight_planes((_doubled(a), _doubled(b), _doubled(c)))
     nearness = blend(planes, (1.0, 1.0, 1.0), 1 / volume)
-    return shade(model, triangle, planes, 1 / volume, nearness, x, y)
+    paint = paint_of(model, triangle, planes, 1 / volume)
+    return shade(model, texel_at(paint, nearness, x, y), tint_at(paint, nearness, x, y))

@@ -8,10 +8,11 @@ from numba.typed import List
 from numpy.typing import NDArray
 
 from habitat_ext.kernels import inner_kernel, kernel, parallel_kernel
-from habitat_ext.render.lanes import WIDTH, bits, lane, load
-from habitat_ext.render.model import Model
-from habitat_ext.render.raster import Canvas, Rectangle, depth_reading, fill, is_hidden
-from habitat_ext.render.tree import MAX_DEPTH
+from habitat_ext.render.lanes import WIDTH, bits, lane, load, store
+from habitat_ext.render.memory import prefetch, take_ticket
+from habitat_ext.render.model import SURFACE, Model
+from habitat_ext.render.raster import Canvas, Rectangle, depth_reading, fill, is_hidden, shade
+from habitat_ext.render.tree import MAX_DEPTH, NODE
 from habitat_ext.render.view import (
     Footprint,
     Vector,
@@ -25,6 +26,8 @@ from habitat_ext.render.view import (
     to_view,
 )
 
+_NODE_BYTES, _LEAF_BYTES = NODE.itemsize, 3 * 3 * WIDTH * 4
+_LEAF_SURFACE_BYTES = WIDTH * SURFACE.itemsize
 _WAITING = np.dtype([("child", "i4"), ("nearest", "f4"), ("area", "i2", 4)])
 
 
@@ -68,8 +71,14 @@ def draw_all(
     A pose is the eye's x, y, z and heading. The lens is the tilt, the focal length in pixels, and
     the depths that read as 0 and 1.
     """
-    for row in prange(len(agents)):
-        _draw_agent(slots, agents[row], poses, lens, rgb, depth)
+    # Some views cost ten times as much as others, so a thread takes the next when it is free.
+    tickets = np.empty(1, np.int64)
+    tickets[0] = 0  # np.zeros would be a parallel loop of its own
+    for _ in prange(len(agents)):
+        row = take_ticket(tickets)
+        while row < len(agents):
+            _draw_agent(slots, agents[row], poses, lens, rgb, depth)
+            row = take_ticket(tickets)
 
 
 @kernel
@@ -78,15 +87,15 @@ def _draw_agent(slots: Any, agent: int, poses: Any, lens: Any, rgb: Any, depth: 
     height, width = depth.shape[1:3]
     x, y, z, heading = poses[agent]
     stride = -(-width // WIDTH) * WIDTH
-    colours = np.zeros(height * stride if len(rgb) else 0, np.int32)
-    canvas = Canvas(np.zeros(height * stride, np.float32), colours, stride)
+    layers = np.zeros((2, height * stride if len(rgb) else 0), np.int32)
+    canvas = Canvas(np.zeros(height * stride, np.float32), layers[0], layers[1], stride)
     view = look((x, y, z), heading, tilt, focal, width, height)
     _draw(slots[agent], view, canvas, np.empty(MAX_DEPTH * WIDTH, _WAITING))
     _write_depth(
         canvas, np.float32(min_depth), np.float32(max_depth), depth[agent].reshape(height, width)
     )
     if len(rgb):
-        _write_colours(canvas, rgb[agent].reshape(height, 3 * width))
+        _write_colours(slots[agent], canvas, rgb[agent].reshape(height, 3 * width))
 
 
 @inner_kernel
@@ -99,9 +108,12 @@ def _write_depth(canvas: Canvas, least: Any, most: Any, image: Any) -> None:
 
 
 @inner_kernel
-def _write_colours(canvas: Canvas, image: Any) -> None:
+def _write_colours(model: Model, canvas: Canvas, image: Any) -> None:
     for row in range(image.shape[0]):
-        source, target = canvas.colours[row * canvas.stride :], image[row]
+        source, target = canvas.texels[row * canvas.stride :], image[row]
+        tints = canvas.tints[row * canvas.stride :]
+        for column in range(0, canvas.stride, WIDTH):
+            store(source, column, shade(model, load(source, column), load(tints, column)))
         for column in range(len(target) // 3):
             colour = source[column]
             target[3 * column], target[3 * column + 1], target[3 * column + 2] = (
@@ -125,7 +137,7 @@ def _area(seen: Footprint, index: int) -> Rectangle:
 
 @inner_kernel
 def _draw(model: Model, view: View, canvas: Canvas, stack: Any) -> None:
-    count = _push_children(model.nodes[0], view, stack, 0)
+    count = _push_children(model, 0, view, stack, 0)
     while count:
         count -= 1
         box = stack[count]
@@ -135,12 +147,13 @@ def _draw(model: Model, view: View, canvas: Canvas, stack: Any) -> None:
         if box.child < 0:
             _draw_leaf(model, ~box.child, view, canvas)
         else:
-            count = _push_children(model.nodes[box.child], view, stack, count)
+            count = _push_children(model, box.child, view, stack, count)
 
 
 @inner_kernel
-def _push_children(node: Any, view: View, stack: Any, count: int) -> int:
+def _push_children(model: Model, parent: int, view: View, stack: Any, count: int) -> int:
     """Put a node's visible children on the stack, the nearest on top."""
+    node = model.nodes[parent]
     seen = footprint(
         view, box_corners(view, _load_points(node.bounds, 0), _load_points(node.bounds, 1))
     )
@@ -154,6 +167,10 @@ def _push_children(node: Any, view: View, stack: Any, count: int) -> int:
             box = stack[place]
             box.child, box.nearest = node.children[index], nearest
             box.area[0], box.area[1], box.area[2], box.area[3] = _area(seen, index)
+            if box.child < 0:
+                prefetch(model.leaves, ~box.child, _LEAF_BYTES)
+            else:
+                prefetch(model.nodes, box.child, _NODE_BYTES)
             count += 1
     return count
 
@@ -172,6 +189,8 @@ def _draw_leaf(model: Model, leaf: int, view: View, canvas: Canvas) -> None:
     seen = footprint(view, (a, b, c))
     facing_us = dot(a, cross(minus(b, a), minus(c, a))) < 0.0
     visible = bits(seen.visible & facing_us)
+    if visible and len(canvas.texels):
+        prefetch(model.surfaces, leaf, _LEAF_SURFACE_BYTES)
     for index in range(WIDTH):
         if visible >> index & 1:
             corners = _corner(a, index), _corner(b, index), _corner(c, index)

@@ -33,8 +33,25 @@ Plane = Vector  # a linear function of the pixel: its slope in x, in y, and its 
 
 class Canvas(NamedTuple):
     closeness: NDArray[np.float32]  # 1 / depth, or 0 where nothing is drawn
-    colours: NDArray[np.int32]  # empty when only depth is wanted
+    # Texels are read only once all is drawn, since most reads would miss the cache for nothing.
+    texels: NDArray[np.int32]  # their places; empty when only depth is wanted
+    tints: NDArray[np.int32]  # nine bits for each channel, in 256ths
     stride: int  # a row's length, padded to whole lanes
+
+
+class Paint(NamedTuple):
+    """All that shading needs of a triangle."""
+
+    texture: tuple[Any, Any, Any, Any]  # its start, log width, log height and size
+    u: Plane  # in texels
+    v: Plane
+    tinted: bool
+    tint: tuple[Plane, Plane, Plane]
+
+
+_FLAT: Plane = np.float32(0), np.float32(0), np.float32(0)
+_WHITE = 256 | 256 << 9 | 256 << 18
+_NO_PAINT = Paint((np.int32(0),) * 4, _FLAT, _FLAT, False, (_FLAT,) * 3)
 
 
 class Rectangle(NamedTuple):
@@ -124,6 +141,7 @@ def fill(
     edges = single(exact[0], 1.0), single(exact[1], 1.0), single(exact[2], 1.0)
     nearness = blend(exact, (1.0, 1.0, 1.0), 1 / volume)
     centre_x, centre_y = np.float32((view.width - 1) / 2), np.float32((view.height - 1) / 2)
+    paint, is_known = _NO_PAINT, False  # most small triangles win no pixel, and need none
     for row in range(area.top, area.bottom + 1):
         y = np.float32(row) - centre_y
         left, right = _row_span(edges, y, centre_x, area)
@@ -135,45 +153,60 @@ def fill(
             wins = (inside >= 0.0) & (closeness > before) & (closeness <= 1 / NEAR)
             if bits(wins):
                 store(canvas.closeness, pixel, where(wins, closeness, before))
-                if len(canvas.colours):
-                    colours = shade(model, triangle, exact, 1 / volume, nearness, x, y)
-                    store(canvas.colours, pixel, where(wins, colours, load(canvas.colours, pixel)))
+                if len(canvas.texels):
+                    if not is_known:
+                        paint, is_known = paint_of(model, triangle, exact, 1 / volume), True
+                    texels, tints = texel_at(paint, nearness, x, y), tint_at(paint, nearness, x, y)
+                    store(canvas.texels, pixel, where(wins, texels, load(canvas.texels, pixel)))
+                    store(canvas.tints, pixel, where(wins, tints, load(canvas.tints, pixel)))
 
 
 @inner_kernel
-def shade(
-    model: Model, triangle: int, edges: Any, scale: float, nearness: Plane, x: Lanes, y: Any
-) -> Lanes:
+def paint_of(model: Model, triangle: int, edges: Any, scale: float) -> Paint:
     surface = model.surfaces[triangle]
     texture = model.textures[surface["texture"]]
-    u_plane = blend(edges, surface["uv"][0], scale * (1 << texture["log_width"]))
-    v_plane = blend(edges, surface["uv"][1], scale * (1 << texture["log_height"]))
-    colours = _sample(model, texture, u_plane, v_plane, nearness, x, y)
+    layout = texture["start"], texture["log_width"], texture["log_height"], texture["size"]
+    u = blend(edges, surface["uv"][0], scale * (1 << texture["log_width"]))
+    v = blend(edges, surface["uv"][1], scale * (1 << texture["log_height"]))
     if not surface["tinted"]:
-        return colours
-    depth = 1.0 / _at(nearness, x, y)
-    tinted = colours & 0
-    for channel in range(3):
-        tint = _at(blend(edges, surface["tint"][channel], scale * 256 / 255), x, y) * depth
-        share = lesser(greater(floor(tint + 0.5), 0), 256)
-        tinted = tinted | ((colours >> 8 * channel & 255) * share >> 8) << 8 * channel
-    return tinted
+        return Paint(layout, u, v, False, (_FLAT, _FLAT, _FLAT))
+    tint, scale = surface["tint"], scale * 256 / 255
+    tints = blend(edges, tint[0], scale), blend(edges, tint[1], scale), blend(edges, tint[2], scale)
+    return Paint(layout, u, v, True, tints)
 
 
 @inner_kernel
-def _sample(
-    model: Model, texture: Any, u_plane: Plane, v_plane: Plane, nearness: Plane, x: Lanes, y: Any
-) -> Lanes:
+def tint_at(paint: Paint, nearness: Plane, x: Lanes, y: Any) -> Lanes:
+    tints = floor(x) & 0
+    if not paint.tinted:
+        return tints | _WHITE
+    depth = 1.0 / _at(nearness, x, y)
+    for channel in range(3):
+        share = lesser(greater(floor(_at(paint.tint[channel], x, y) * depth + 0.5), 0), 256)
+        tints = tints | share << 9 * channel
+    return tints
+
+
+@inner_kernel
+def texel_at(paint: Paint, nearness: Plane, x: Lanes, y: Any) -> Lanes:
     """The nearest texel of the mipmap level whose texels are about a pixel wide."""
+    (start, log_width, log_height, size), u_plane, v_plane = paint.texture, paint.u, paint.v
     depth = 1.0 / _at(nearness, x, y)
     u, v = _at(u_plane, x, y) * depth, _at(v_plane, x, y) * depth
     du_dx, dv_dx = u_plane[0] - u * nearness[0], v_plane[0] - v * nearness[0]
     du_dy, dv_dy = u_plane[1] - u * nearness[1], v_plane[1] - v * nearness[1]
     stretch = greater(du_dx * du_dx + dv_dx * dv_dx, du_dy * du_dy + dv_dy * dv_dy) * depth * depth
-    level = lesser(
-        greater(exponent(stretch) + 1 >> 1, 0), min(texture["log_width"], texture["log_height"])
-    )
-    column = (floor(u) & (1 << texture["log_width"]) - 1) >> level
-    row = (floor(v) & (1 << texture["log_height"]) - 1) >> level
-    start = texture["start"] + texture["size"] - (texture["size"] >> level + level)
-    return gather(model.texels, start + (row << texture["log_width"] - level) + column)
+    level = lesser(greater(exponent(stretch) + 1 >> 1, 0), min(log_width, log_height))
+    column = (floor(u) & (1 << log_width) - 1) >> level
+    row = (floor(v) & (1 << log_height) - 1) >> level
+    start = start + size - (size >> level + level)
+    return start + (row << log_width - level) + column
+
+
+@inner_kernel
+def shade(model: Model, texels: Lanes, tints: Lanes) -> Lanes:
+    colours, shaded = gather(model.texels, texels), texels & 0
+    for channel in range(3):
+        value = (colours >> 8 * channel & 255) * (tints >> 9 * channel & 511) >> 8
+        shaded = shaded | value << 8 * channel
+    return shaded

@@ -74,6 +74,7 @@ class Traced:
 # On a CPU the ResNet calls Numba, which a trace cannot see.
 @pytest.mark.parametrize("train", sorted(set(RUNS) - {"ddppo_resnet"}), indirect=True)
 def test_what_is_graphed_can_be_replayed(train, monkeypatch):
+    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)  # a trace cannot see Numba
     train("--steps 128 --out plain")
     call, gpu = graphs.Graphed.__call__, torch.device("cuda")
     monkeypatch.setattr(graphs.Graphed, "__call__", lambda self, _, *rest: call(self, gpu, *rest))

@@ -58,7 +58,7 @@ class _Recur(torch.autograd.Function):
         weight, goes_on, gates, outputs, cells = context.saved_tensors
         by_gates = torch.empty_like(gates)
         given = weight.T[None], goes_on, gates, cells, slopes  # torch copies a bare matrix slowly
-        _backward(*(each.detach().contiguous().numpy() for each in given), by_gates.numpy())
+        _backward(*(each.detach().contiguous().numpy() for each in (*given, by_gates)))
         read = outputs[:-1] * goes_on[..., None]
         return by_gates, by_gates.flatten(0, 1).T @ read.flatten(0, 1), None, None, None
 

@@ -114,7 +114,7 @@ class ActorCritic(nn.Module):
         )
 
     def _recur_by_episode(self, encoded: Tensor, memory: Tensor, later_start: Tensor) -> Tensor:
-        """Each new episode gets a column and an empty memory, so that one fused call does for all."""
+        """Each new episode gets a column and an empty memory, so one fused call does for all."""
         (steps, envs), device = later_start.shape, later_start.device
         time = torch.arange(steps, device=device)[:, None]
         began = (time * later_start).cummax(0).values

@@ -107,7 +107,7 @@ def gradient_of_a_rollout(joined):
         ppo._first_memory = ours[2]
         return update(*ours[3:], steps)
 
-    ppo.update = swapping
+    ppo.update, ppo.optimisers = swapping, []  # their steps would use up the gradients
     loop.advance(0)
     gradient = torch.cat([weight.grad.flatten() for weight in ppo.network.parameters()])
     torch.save(gradient, f"gradient_of_{team.size}_{team.rank}")

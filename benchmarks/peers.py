@@ -11,11 +11,13 @@ from functools import partial
 from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 
 from benchmarks.made_up_mp3d import write_scan
 from benchmarks.work import off_policy, ppo, simulation, traffic
+from benchmarks.work.timing import their_environment
 from ipk.precision import has_bfloat16
 from ipk_lab.scoring import write_table
 
@@ -79,7 +81,8 @@ def measured(side):
 
 
 def compared(kind, name, ours, peer, theirs):
-    their_rate = measured(theirs) if find_spec(peer) else None
+    with patch.dict(os.environ, their_environment(), clear=True):
+        their_rate = measured(theirs) if find_spec(peer) else None
     precisions = {"float32": partial(ours, mixed=False) if kind in LEARNING else ours}
     if kind in LEARNING and has_bfloat16(torch.device("cpu")):
         precisions["bfloat16"] = partial(ours, mixed=True)

@@ -15,6 +15,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks.work.ppo import their_command
+from benchmarks.work.timing import their_environment
 
 # The cheapest network and sensor that it has, and updates four times as often as by default.
 THEIR_SETTINGS = {
@@ -28,12 +29,17 @@ OUR_LINE = r'"steps": (\d+).*"train/spl": ([\d.]+)'
 THEIR_LINE = r"Num frames (\d+)\n.*Average window size: 50 .* spl: ([\d.]+)"
 
 
-def race(command, log, line, patience=math.inf):
+def race(command, log, line, environment=None, patience=math.inf):
     """The seconds, the steps and the best SPL, when the level is reached or the patience ends."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w") as output:
         start, best, steps, log = time.perf_counter(), 0.0, 0, Path(folder, log)
         process = subprocess.Popen(
-            command, cwd=folder, stdout=output, stderr=output, start_new_session=True
+            command,
+            cwd=folder,
+            stdout=output,
+            stderr=output,
+            env=environment,
+            start_new_session=True,
         )
         try:
             while best < options.spl and time.perf_counter() - start < patience:
@@ -64,4 +70,8 @@ seconds, *rest = race(ours, "run/metrics.jsonl", OUR_LINE)
 print(RESULT.format("ipk-nav", seconds, *rest), flush=True)
 theirs = their_command(data, "resnet18", 64, ["depth"], **THEIR_SETTINGS)
 patience = options.patience * seconds
-print(RESULT.format("habitat-baselines", *race(theirs, "output", THEIR_LINE, patience)))
+print(
+    RESULT.format(
+        "habitat-baselines", *race(theirs, "output", THEIR_LINE, their_environment(), patience)
+    )
+)

@@ -1,12 +1,11 @@
 """DD-PPO's steps a second with the paper's settings: 4 environments, 128 steps, 2 x 2 updates."""
 
-import os
 import re
 import subprocess
 import tempfile
 from datetime import datetime
 
-from benchmarks.work.timing import training_rate
+from benchmarks.work.timing import their_environment, training_rate
 from tests.support.habitat_baselines import training_command
 
 ROLLOUT = 4 * 128
@@ -35,11 +34,6 @@ def their_command(data, encoder, resolution, sensors=("rgb", "depth"), **more):
         settings |= {f"{camera}.{side}": resolution for side in ("width", "height")}
     command = training_command("pointnav/ddppo_pointnav.yaml", settings)
     return command + [f"~{agent}.sim_sensors.rgb_sensor"] * ("rgb" not in sensors)
-
-
-def their_environment():
-    """Without our setting for OpenMP, which trades a little speed for sharing a machine."""
-    return {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
 
 
 def habitat_baselines(data, encoder, resolution, updates):

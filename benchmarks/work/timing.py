@@ -1,5 +1,6 @@
 """Rates of work, after a warm-up."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -7,6 +8,11 @@ import time
 from pathlib import Path
 
 from ipk_lab.run_folder import read_metrics
+
+
+def their_environment():
+    """Without our setting for OpenMP, which trades a little speed for sharing a machine."""
+    return {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
 
 
 def rate(step, seconds, warm_up=20):

@@ -45,8 +45,8 @@ class Ensemble(nn.Module):
         """`members` picks the networks to run."""
         weights = self.weights if members is None else self.weights[members]
         mixes = is_mixed() and values.shape[-2] >= MIXED_ROWS and any(self._is_wide)
-        if values.is_cpu and not (mixes or self.smooth or torch.compiler.is_compiling()):
-            return perceptron.run(weights, values, self.sizes, self.layer_norm)
+        if values.is_cpu and not (mixes or torch.compiler.is_compiling()):
+            return perceptron.run(weights, values, self.sizes, (self.layer_norm, self.smooth))
         return self.layer_by_layer(weights, values.expand(len(weights), -1, -1), mixes)
 
     def layer_by_layer(self, weights: Tensor, values: Tensor, mixes: bool = False) -> Tensor:

@@ -1,4 +1,4 @@
-"""ReLU perceptrons on a CPU, where a whole pass is one kernel and one step of autograd."""
+"""Perceptrons on a CPU, where a whole pass is one kernel and one step of autograd."""
 
 import math
 from functools import cache, lru_cache, reduce
@@ -15,22 +15,22 @@ from ipk import perceptron_kernels as kernels
 LEAST_BLOCK_WORK = 2**21  # multiplications that are worth waking a thread for
 
 
-def run(weights: Tensor, inputs: Tensor, sizes: tuple[int, ...], layer_norm: bool) -> Tensor:
+def run(weights: Tensor, inputs: Tensor, sizes: tuple[int, ...], design: kernels.Design) -> Tensor:
     """From (members, weights) and (rows, in) or (members, rows, in) to (members, rows, out)."""
     if torch.is_grad_enabled():
-        return _Pass.apply(weights, inputs, sizes, layer_norm)
-    return _run(weights, inputs, sizes, layer_norm)[0]
+        return _Pass.apply(weights, inputs, sizes, design)
+    return _run(weights, inputs, sizes, design)[0]
 
 
 def _run(
-    weights: Tensor, inputs: Tensor, sizes: tuple[int, ...], layer_norm: bool
+    weights: Tensor, inputs: Tensor, sizes: tuple[int, ...], design: kernels.Design
 ) -> tuple[Tensor, Any]:
     """Also returns what the backward kernel needs."""
     vectors, values = weights.numpy(), np.array(inputs.numpy(), copy=None, order="C", ndmin=3)
     is_shared, size_array, room, shape = _plan(
         vectors.shape, values.shape, sizes, torch.get_num_threads()
     )
-    given = is_shared, vectors, size_array, layer_norm, values, np.empty(room, np.float32)
+    given = is_shared, vectors, size_array, design, values, np.empty(room, np.float32)
     kernels.forward(*given, outputs := np.empty(shape, np.float32))
     return torch.from_numpy(outputs), given
 
@@ -62,8 +62,8 @@ def _prepare_process() -> None:
 
 class _Pass(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, weights: Tensor, inputs: Tensor, *design: Any) -> Tensor:
-        outputs, context.given = _run(weights, inputs, *design)
+    def forward(context: Any, weights: Tensor, inputs: Tensor, *rest: Any) -> Tensor:
+        outputs, context.given = _run(weights, inputs, *rest)
         context.save_for_backward(weights, inputs)
         return outputs
 

@@ -17,7 +17,7 @@ def test_the_perceptron_kernels_match_torchs_layers(seed, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1 + seed % 4)
     members, rows = int(random.integers(1, 4)), int(random.choice([0, 1, 2, 37]))
     sizes = [*random.integers(3, 40, random.integers(1, 5)), random.integers(1, 4)]
-    network = Ensemble(members, sizes, layer_norm=bool(random.integers(2)))
+    network = Ensemble(members, sizes, *random.choice([False, True], 2).tolist())
     inputs = torch.randn(*[members] * (seed % 3 == 0), rows, 2 * sizes[0], requires_grad=True)
     strided, slopes = inputs[..., ::2], torch.randn(members, rows, sizes[-1])
     theirs = network.layer_by_layer(network.weights, strided.expand(members, -1, -1))
@@ -28,6 +28,13 @@ def test_the_perceptron_kernels_match_torchs_layers(seed, monkeypatch):
         torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
         gradients = (torch.autograd.grad(each, wanted, slopes, True) for each in (ours, theirs))
         torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+def test_the_kernels_silu_holds_far_from_zero():
+    network, inputs = Ensemble(1, [1, 1, 1], smooth=True), torch.linspace(-200, 200, 4001)[:, None]
+    network.weights.data = torch.tensor([[1.0, 0, 1, 0]])
+    expected = torch.nn.functional.silu(inputs)
+    torch.testing.assert_close(network(inputs)[0], expected, atol=1e-12, rtol=1e-5)
 
 
 def test_a_perceptron_refuses_other_shapes_and_passes_on_a_nan():

@@ -17,13 +17,16 @@ from pathlib import Path
 from benchmarks.work.ppo import their_command
 from benchmarks.work.timing import their_environment
 
-# The cheapest network and sensor that it has, and updates four times as often as by default.
+# Its cheapest network that sees, four times as fast as its ResNet18, and our preset's PPO.
 THEIR_SETTINGS = {
-    "num_environments": 4,
-    "rl.ppo.num_steps": 32,
+    "rl.policy.main_agent.name": "PointNavBaselinePolicy",
+    "num_environments": 8,
     "rl.ppo.hidden_size": 128,
+    "rl.ppo.num_steps": 32,
+    "rl.ppo.tau": 0.9,
+    "rl.ppo.max_grad_norm": 0.5,
+    "rl.ppo.use_clipped_value_loss": False,
     "rl.ppo.use_normalized_advantage": True,
-    "rl.ddppo.num_recurrent_layers": 1,
 }
 OUR_LINE = r'"steps": (\d+).*"train/spl": ([\d.]+)'
 THEIR_LINE = r"Num frames (\d+)\n.*Average window size: 50 .* spl: ([\d.]+)"
@@ -58,6 +61,7 @@ parser = ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
 parser.add_argument("--spl", type=float, default=0.6)
 parser.add_argument("--patience", type=float, default=20, help="their time, as a multiple of ours")
+parser.add_argument("--their-learning-rate", type=float, default=1e-3)
 options = parser.parse_args()
 root = options.data.resolve()
 (episodes,) = root.glob("datasets/**/train.json.gz")
@@ -68,7 +72,8 @@ ours += [f"--{name}={value}" for name, value in data.items()]
 RESULT = "{}: {:.0f} s, {:,} steps, best SPL {:.3f}"
 seconds, *rest = race(ours, "run/metrics.jsonl", OUR_LINE)
 print(RESULT.format("ipk-nav", seconds, *rest), flush=True)
-theirs = their_command(data, "resnet18", 64, ["depth"], **THEIR_SETTINGS)
+settings = THEIR_SETTINGS | {"rl.ppo.lr": options.their_learning_rate}
+theirs = their_command(data, "resnet18", 64, ["depth"], **settings)
 patience = options.patience * seconds
 print(
     RESULT.format(

@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,10 @@ from ipk_lab.cli import main
 
 # Before any kernel is imported. The tests never touch the user's own cache.
 os.environ.setdefault("IPK_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "ipk"))
+
+if find_spec("habitat_sim"):
+    # Exports and torch.optim import Triton, which crashes once software GL has loaded its LLVM.
+    import torch._dynamo  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -46,7 +46,8 @@ def test_running_statistics_equal_those_of_all_images():
 )
 def test_a_rollout_replays_as_it_was_played(encoder, rnn, sensors):
     env = PointNavVectorEnv(3, "houses:train:2", resolution=32, sensors=sensors, max_steps=5)
-    network = ActorCritic(env.task, NetworkConfig(encoder, 32, rnn, 16, layers=2))
+    memory = 16 if sensors else 256  # the larger one takes the narrow LSTM
+    network = ActorCritic(env.task, NetworkConfig(encoder, 32, rnn, memory, layers=2))
     agent, run = PolicyAgent(network, env.task), Interaction(env, 0)
     run.start(agent.initial_state(3))
     steps, starts, memories = [], [], []

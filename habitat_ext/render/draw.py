@@ -71,7 +71,7 @@ def draw_all(
     A pose is the eye's x, y, z and heading. The lens is the tilt, the focal length in pixels, and
     the depths that read as 0 and 1.
     """
-    # Some views cost ten times as much as others, so a thread takes the next when it is free.
+    # Some views cost far more than others, so a thread takes the next when it is free.
     tickets = np.empty(1, np.int64)
     tickets[0] = 0  # np.zeros would be a parallel loop of its own
     for _ in prange(len(agents)):

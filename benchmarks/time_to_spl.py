@@ -28,14 +28,14 @@ THEIR_SETTINGS = {
     "rl.ppo.use_clipped_value_loss": False,
     "rl.ppo.use_normalized_advantage": True,
 }
-OUR_LINE = r'"steps": (\d+).*"train/spl": ([\d.]+)'
-THEIR_LINE = r"Num frames (\d+)\n.*Average window size: 50 .* spl: ([\d.]+)"
+OUR_LINE = r'"steps": (\d+)(?=.*"train/return": ([-\d.e]+)).*"train/spl": ([\d.e-]+)'
+THEIR_LINE = r"Num frames (\d+)\n.*Average window size: 50 .* reward: (\S+)  spl: (\S+)"
 
 
 def race(command, log, line, environment=None, patience=math.inf):
-    """The seconds, the steps and the best SPL, when the level is reached or the patience ends."""
+    """The seconds, steps, best SPL and last return, at the level or when the patience ends."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w") as output:
-        start, best, steps, log = time.perf_counter(), 0.0, 0, Path(folder, log)
+        start, log, steps, best, reward = time.perf_counter(), Path(folder, log), 0, 0.0, math.nan
         process = subprocess.Popen(
             command,
             cwd=folder,
@@ -49,19 +49,29 @@ def race(command, log, line, environment=None, patience=math.inf):
                 if process.poll() is not None:
                     sys.exit(f"It ended too soon:\n{Path(output.name).read_text()[-3000:]}")
                 time.sleep(1)
-                for at, spl in re.findall(line, log.read_text()[-20_000:] if log.exists() else ""):
-                    best, steps = max(best, float(spl)), int(at)
-            return time.perf_counter() - start, steps, best
+                latest = log.read_text()[-20_000:].rpartition("\n")[0] if log.exists() else ""
+                for at, earned, spl in re.findall(line, latest):
+                    steps, best, reward = int(at), max(best, float(spl)), float(earned)
+            return time.perf_counter() - start, steps, best, reward
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+def report(name, seconds, steps, spl, reward):
+    print(
+        f"{name}: {seconds:.0f} s, {steps:,} steps, best SPL {spl:.3f}, return {reward:.2f}",
+        flush=True,
+    )
+    return seconds
+
+
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
+parser.add_argument("theirs", nargs="*", metavar="NAME=VALUE", help="below habitat_baselines")
 parser.add_argument("--spl", type=float, default=0.6)
 parser.add_argument("--patience", type=float, default=20, help="their time, as a multiple of ours")
-parser.add_argument("--their-learning-rate", type=float, default=1e-3)
+parser.add_argument("--tune", type=float, metavar="SECONDS", help="run theirs alone, for so long")
 options = parser.parse_args()
 root = options.data.resolve()
 (episodes,) = root.glob("datasets/**/train.json.gz")
@@ -69,14 +79,9 @@ data = {"episodes": episodes, "scenes": root / "scene_datasets"}
 
 ours = [sys.executable, "-m", "ipk_lab", "train", "pointnav/ddppo", "--out=run"]
 ours += [f"--{name}={value}" for name, value in data.items()]
-RESULT = "{}: {:.0f} s, {:,} steps, best SPL {:.3f}"
-seconds, *rest = race(ours, "run/metrics.jsonl", OUR_LINE)
-print(RESULT.format("ipk-nav", seconds, *rest), flush=True)
-settings = THEIR_SETTINGS | {"rl.ppo.lr": options.their_learning_rate}
-theirs = their_command(data, "resnet18", 64, ["depth"], **settings)
-patience = options.patience * seconds
-print(
-    RESULT.format(
-        "habitat-baselines", *race(theirs, "output", THEIR_LINE, their_environment(), patience)
-    )
+patience = options.tune or options.patience * report(
+    "ipk-nav", *race(ours, "run/metrics.jsonl", OUR_LINE)
 )
+settings = THEIR_SETTINGS | dict(each.split("=", 1) for each in options.theirs)
+theirs = their_command(data, "resnet18", 64, ["depth"], **settings)
+report("habitat-baselines", *race(theirs, "output", THEIR_LINE, their_environment(), patience))

@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.work.ppo import their_command
 from benchmarks.work.timing import their_environment
 
-# Its cheapest network that sees, four times as fast as its ResNet18, and our preset's PPO.
+# Its cheapest network that sees, and the best PPO in results/performance/tuning.csv.
 THEIR_SETTINGS = {
     "rl.policy.main_agent.name": "PointNavBaselinePolicy",
     "num_environments": 8,
@@ -26,7 +26,7 @@ THEIR_SETTINGS = {
     "rl.ppo.tau": 0.9,
     "rl.ppo.max_grad_norm": 0.5,
     "rl.ppo.use_clipped_value_loss": False,
-    "rl.ppo.use_normalized_advantage": True,
+    "rl.ppo.lr": 1e-3,
 }
 OUR_LINE = r'"steps": (\d+)(?=.*"train/return": ([-\d.e]+)).*"train/spl": ([\d.e-]+)'
 THEIR_LINE = r"Num frames (\d+)\n.*Average window size: 50 .* reward: (\S+)  spl: (\S+)"

@@ -1,6 +1,8 @@
 """The `ipk` command. It imports a subcommand only to run it, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import signal
@@ -30,6 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
+    atexit.register(gc.freeze)  # or Python would spend most of a second on torch's garbage
     with reporting_errors(f"ipk {command}"):
         importlib.import_module(f"ipk_lab.commands.{command}").run(arguments[1:])
 

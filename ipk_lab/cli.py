@@ -22,6 +22,7 @@ COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
+    owns_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(
         prog="ipk",
@@ -32,7 +33,10 @@ def main(arguments: list[str] | None = None) -> None:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
-    atexit.register(gc.freeze)  # or Python would spend most of a second on torch's garbage
+    # Collecting torch's garbage at exit takes most of a second. ONNX and Triton, which other
+    # commands and callers load, would report theirs as leaked.
+    if owns_process and command in ("train", "eval"):
+        atexit.register(gc.freeze)
     with reporting_errors(f"ipk {command}"):
         importlib.import_module(f"ipk_lab.commands.{command}").run(arguments[1:])
 

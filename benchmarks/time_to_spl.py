@@ -59,11 +59,8 @@ def race(command, log, line, environment=None, patience=math.inf):
 
 
 def report(name, seconds, steps, spl, reward):
-    print(
-        f"{name}: {seconds:.0f} s, {steps:,} steps, best SPL {spl:.3f}, return {reward:.2f}",
-        flush=True,
-    )
-    return seconds
+    scores = f"best SPL {spl:.3f}, return {reward:.2f}"
+    print(f"{name}: {seconds:.0f} s, {steps:,} steps, {scores}", flush=True)
 
 
 parser = ArgumentParser(description=__doc__)
@@ -77,11 +74,14 @@ root = options.data.resolve()
 (episodes,) = root.glob("datasets/**/train.json.gz")
 data = {"episodes": episodes, "scenes": root / "scene_datasets"}
 
-ours = [sys.executable, "-m", "ipk_lab", "train", "pointnav/ddppo", "--out=run"]
-ours += [f"--{name}={value}" for name, value in data.items()]
-patience = options.tune or options.patience * report(
-    "ipk-nav", *race(ours, "run/metrics.jsonl", OUR_LINE)
-)
+if options.tune:
+    patience = options.tune
+else:
+    ours = [sys.executable, "-m", "ipk_lab", "train", "pointnav/ddppo", "--out=run"]
+    ours += [f"--{name}={value}" for name, value in data.items()]
+    seconds, *reached = race(ours, "run/metrics.jsonl", OUR_LINE)
+    report("ipk-nav", seconds, *reached)
+    patience = options.patience * seconds
 settings = THEIR_SETTINGS | dict(each.split("=", 1) for each in options.theirs)
 theirs = their_command(data, "resnet18", 64, ["depth"], **settings)
 report("habitat-baselines", *race(theirs, "output", THEIR_LINE, their_environment(), patience))
